@@ -1,0 +1,236 @@
+//! Macro calls. The standard ones are known by name; any other may hide a jump.
+
+use super::*;
+use proc_macro2::{Spacing, TokenTree};
+use syn::parse::{ParseStream, Parser};
+use syn::visit::{self, Visit};
+
+/// The macro that stands for a `$(…)*` in a template.
+pub(crate) const REPETITION: &str = "__cfgmark_repetition";
+
+/// What a standard macro does with its arguments.
+#[derive(Clone, Copy)]
+enum Known {
+    /// Evaluates this many, in order, and cannot show how they are written.
+    Evaluates(usize),
+    /// Evaluates the first, and can print its text.
+    Quotes,
+    /// May evaluate them or not.
+    Perhaps,
+    Exits(ExitKind),
+    /// Runs no code of the caller's.
+    Inert,
+}
+
+fn known(name: &str) -> Option<Known> {
+    Some(match name {
+        "vec" | "format" | "format_args" | "print" | "println" | "eprint" | "eprintln" | "write"
+        | "writeln" => Known::Evaluates(usize::MAX),
+        "assert_eq" | "assert_ne" => Known::Evaluates(2),
+        "matches" => Known::Evaluates(1),
+        "assert" | "dbg" => Known::Quotes,
+        "debug_assert" | "debug_assert_eq" | "debug_assert_ne" => Known::Perhaps,
+        "panic" | "todo" | "unimplemented" => Known::Exits(ExitKind::Panic),
+        "unreachable" => Known::Exits(ExitKind::Unreachable),
+        "cfg" | "column" | "compile_error" | "concat" | "env" | "file" | "include_bytes"
+        | "include_str" | "line" | "module_path" | "option_env" | "stringify" | "offset_of" => Known::Inert,
+        _ => return None,
+    })
+}
+
+impl Builder<'_, '_> {
+    /// Handles `label!("name")`, and returns whether that is what `call` is.
+    pub(super) fn label(&mut self, call: &syn::Macro) -> bool {
+        let is_label = self.standard_name(call, &["cfgmark_runtime"]).is_some_and(|name| name == "label");
+        let Some(name) = is_label.then(|| call.parse_body::<syn::LitStr>().ok()).flatten() else {
+            return false;
+        };
+        let label = self.flow.labels.push(name.value());
+        self.event(Event::Label(label));
+        self.code(Risk::None, self.span(name.span()));
+        true
+    }
+
+    /// The macro's name, if it is bare or under one of `crates`, and the file has not taken it.
+    fn standard_name(&self, call: &syn::Macro, crates: &[&str]) -> Option<String> {
+        let segments = &call.path.segments;
+        let name = segments.last()?.ident.to_string();
+        let standard = match segments.len() {
+            1 => !self.context.local_macros.contains(&name),
+            _ => crates.iter().any(|root| segments[0].ident == root),
+        };
+        standard.then_some(name)
+    }
+
+    pub(super) fn macro_call(&mut self, call: &syn::Macro) {
+        if self.label(call) {
+            return;
+        }
+        let span = self.span(extent::path_start(&call.path)).to(self.span(call.delimiter.span().close()));
+        let name = call.path.segments.last().map(|last| last.ident.to_string()).unwrap_or_default();
+        let place = match &*name {
+            REPETITION => "a repetition in a macro's template".to_owned(),
+            _ => format!("the arguments of `{name}!`"),
+        };
+        let known = self.standard_name(call, &["std", "core", "alloc"]).and_then(|name| known(&name));
+        if let Some(Known::Inert) = known {
+            return self.code(Risk::None, span);
+        }
+        // What follows the first argument of `matches!` is a pattern, and part of one condition.
+        let wanted = if name == "matches" { 1 } else { usize::MAX };
+        let arguments = (|input: ParseStream| arguments(input, wanted)).parse2(call.tokens.clone());
+        let (Some(known), Ok(arguments)) = (known, &arguments) else {
+            let branches = match arguments {
+                Ok(arguments) => arguments.iter().any(|argument| Shapes::of(argument).hides_code()),
+                Err(_) => tokens_branch(call.tokens.clone()),
+            };
+            if branches {
+                self.unmeasured(span, &place);
+            }
+            return match known {
+                Some(Known::Exits(kind)) => self.exit(kind, span),
+                _ => self.may_leave(span),
+            };
+        };
+        for (index, argument) in arguments.iter().enumerate() {
+            match known {
+                Known::Evaluates(count) if index < count => match argument {
+                    Expr::Assign(named) if index > 0 && name != "vec" => self.expr(&named.right),
+                    _ => self.expr(argument),
+                },
+                Known::Quotes if index == 0 => self.frozen(argument, &place),
+                // Whatever a `panic!` does with its message, the call ends in a panic here.
+                Known::Exits(_) if Shapes::of(argument).hides_code() => self.unmeasured(span, &place),
+                Known::Exits(_) => {}
+                _ => self.unseen(argument, &place),
+            }
+        }
+        match known {
+            Known::Exits(kind) => {
+                self.code(Risk::None, span);
+                self.exit(kind, span);
+            }
+            _ => self.code(Risk::Panics, self.span(call.delimiter.span().close())),
+        }
+    }
+
+    /// An expression that surely runs, but that must stay as it is written.
+    fn frozen(&mut self, expr: &Expr, place: &str) {
+        let shapes = Shapes::of(expr);
+        if shapes.has_own_probes() || shapes.closures { self.unseen(expr, place) } else { self.expr(expr) }
+    }
+
+    /// An expression that gets no probes and no events.
+    pub(super) fn unseen(&mut self, expr: &Expr, place: &str) {
+        let (shapes, span) = (Shapes::of(expr), self.extent(expr));
+        if shapes.hides_code() {
+            self.unmeasured(span, place);
+        }
+        if shapes.leaves { self.may_leave(span) } else { self.code(Risk::Panics, span) }
+    }
+
+    fn unmeasured(&mut self, span: Span, place: &str) {
+        if self.tail.is_some() {
+            self.context.unmeasured.push((span, format!("branches or closures in {place}")));
+        }
+    }
+
+    /// Whether this is a `$name` that stands for any code that the macro's caller wrote.
+    pub(super) fn is_macro_argument(&self, path: &syn::Path) -> bool {
+        path.get_ident().is_some_and(crate::is_code_metavariable)
+    }
+}
+
+/// Up to `wanted` expressions between commas. The count of `vec![x; n]` is one too.
+fn arguments(input: ParseStream, wanted: usize) -> syn::Result<Vec<Expr>> {
+    let mut arguments = Vec::new();
+    while !input.is_empty() && arguments.len() < wanted {
+        arguments.push(input.parse()?);
+        if !input.is_empty() && input.parse::<Option<syn::Token![;]>>()?.is_none() {
+            input.parse::<syn::Token![,]>()?;
+        }
+    }
+    input.parse::<TokenStream>()?;
+    Ok(arguments)
+}
+
+/// What an expression holds that matters to the rewrite.
+#[derive(Default)]
+pub(super) struct Shapes {
+    branches: bool,
+    closures: bool,
+    /// A jump, an `.await` or an unknown macro.
+    leaves: bool,
+    /// Statements, jumps or `.await`, which get probes even where nothing branches.
+    steps: bool,
+}
+
+impl Shapes {
+    pub fn of(expr: &Expr) -> Shapes {
+        let mut shapes = Shapes::default();
+        shapes.visit_expr(expr);
+        shapes
+    }
+
+    pub fn has_own_probes(&self) -> bool {
+        self.branches || self.steps
+    }
+
+    fn hides_code(&self) -> bool {
+        self.branches || self.closures
+    }
+}
+
+impl Visit<'_> for Shapes {
+    fn visit_expr(&mut self, expr: &Expr) {
+        match expr {
+            Expr::Closure(_) | Expr::Async(_) => return self.closures = true,
+            Expr::If(_) | Expr::Match(_) | Expr::While(_) | Expr::ForLoop(_) | Expr::Loop(_) => {
+                self.branches = true;
+            }
+            Expr::Binary(_) => self.branches |= branches::is_compound(expr),
+            Expr::Try(_) => (self.branches, self.leaves) = (true, true),
+            Expr::Return(_) | Expr::Break(_) | Expr::Continue(_) | Expr::Await(_) => {
+                (self.steps, self.leaves) = (true, true);
+            }
+            Expr::Path(e) => self.leaves |= e.path.get_ident().is_some_and(crate::is_code_metavariable),
+            _ => {}
+        }
+        visit::visit_expr(self, expr);
+    }
+
+    fn visit_block(&mut self, block: &syn::Block) {
+        self.steps = true;
+        visit::visit_block(self, block);
+    }
+
+    fn visit_macro(&mut self, call: &syn::Macro) {
+        let name = call.path.segments.last().map(|last| last.ident.to_string()).unwrap_or_default();
+        let wanted = if name == "matches" { 1 } else { usize::MAX };
+        match (known(&name), (|input: ParseStream| arguments(input, wanted)).parse2(call.tokens.clone())) {
+            (Some(Known::Inert), _) => {}
+            (known, Ok(arguments)) => {
+                self.leaves |= known.is_none();
+                arguments.iter().for_each(|argument| self.visit_expr(argument));
+            }
+            (_, Err(_)) => (self.branches, self.leaves) = (self.branches || tokens_branch(call.tokens.clone()), true),
+        }
+    }
+}
+
+/// Whether tokens that are not plain Rust look as if they held a branch.
+pub(crate) fn tokens_branch(tokens: TokenStream) -> bool {
+    let mut joined = None;
+    tokens.into_iter().any(|token| {
+        let previous = joined.take();
+        match token {
+            TokenTree::Group(group) => tokens_branch(group.stream()),
+            TokenTree::Ident(word) => ["if", "match", "while", "loop"].iter().any(|keyword| word == keyword),
+            TokenTree::Punct(punct) => {
+                joined = (punct.spacing() == Spacing::Joint).then_some(punct.as_char());
+                matches!((previous, punct.as_char()), (Some('&'), '&') | (Some('|'), '|'))
+            }
+            TokenTree::Literal(_) => false,
+        }
+    })
+}

@@ -1,0 +1,180 @@
+//! Turns a recorded path word back into the events that the call passed.
+
+use crate::points::{Kind, Points, Risk};
+use crate::{Event, ExitKind, Flow, Id, PointId, ProbeId, Table};
+
+/// As much of a call as fits in one path word.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Stretch {
+    pub first: ProbeId,
+    /// A leading 1, then the codes of the probes from `first` to `last`.
+    pub word: u64,
+    pub last: ProbeId,
+    pub then: Then,
+}
+
+/// What came after the last probe of a stretch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Then {
+    Probe(ProbeId),
+    /// The frame was dropped with no panic: a return, or a future that was dropped.
+    Left,
+    Panicked,
+    /// The process ended first.
+    Nothing,
+}
+
+pub struct Decoder<'a> {
+    flow: &'a Flow,
+    ways: Table<ProbeId, Ways>,
+}
+
+/// The events around one probe.
+#[derive(Default)]
+struct Ways {
+    /// Up to each probe that can come next, sorted by that probe's code.
+    onward: Vec<(ProbeId, Vec<Event>)>,
+    /// Up to the exit, if a call that leaves from here can only have gone that way.
+    to_exit: Option<Vec<Event>>,
+    /// Those that follow whatever happens next.
+    certain: Vec<Event>,
+    /// The certain events end in a `panic!`.
+    panics: bool,
+    /// Those that a call must have passed to get here, even by a hidden jump.
+    arrival: Vec<Event>,
+}
+
+impl<'a> Decoder<'a> {
+    pub fn new(flow: &'a Flow) -> Decoder<'a> {
+        let points = &flow.points;
+        let mut before = points.with(Vec::new());
+        for (id, point) in points.iter() {
+            point.next.iter().for_each(|&next| before[next].push(id));
+        }
+        let ways = flow.probes.rows().iter().map(|probe| {
+            let mut ways = Ways::default();
+            points.routes(probe.point, |route| match points[route[route.len() - 1]].probe() {
+                Some(next) => ways.onward.push((next, events(points, route))),
+                None if route.iter().all(|&id| returns_through(flow, id)) => {
+                    ways.to_exit = Some(events(points, route));
+                }
+                None => {}
+            });
+            ways.onward.sort_by_key(|(next, _)| flow.probes[*next].code);
+            let certain = certain_route(points, probe.point);
+            ways.panics = certain.iter().any(|&id| is_panic(flow, id));
+            let reaches_exit = certain.last() == Some(&points.exit()) && !ways.panics;
+            // A call that did not return cannot be shown as having reached the exit.
+            let certain = &certain[..certain.len() - usize::from(reaches_exit)];
+            ways.certain = events(points, certain);
+            ways.certain.retain(|event| ways.panics || !matches!(event, Event::Exit(_)));
+            ways.arrival = events(points, &arrival_route(points, &before, probe.point));
+            ways
+        });
+        Decoder { flow, ways: ways.collect() }
+    }
+
+    /// Returns nothing if no call of this function could have made the stretch.
+    pub fn decode(&self, stretch: Stretch) -> Option<Vec<Event>> {
+        let mut events = Vec::new();
+        self.visit(stretch, |run| events.extend_from_slice(run))?;
+        Some(events)
+    }
+
+    /// Like [`Decoder::decode`], but hands over the events in runs, without copying them.
+    pub fn visit(&self, stretch: Stretch, mut emit: impl FnMut(&[Event])) -> Option<()> {
+        let probes = &self.flow.probes;
+        let known = |probe: ProbeId| (probe.index() < probes.len()).then_some(probe);
+        let mut at = known(stretch.first)?;
+        let mut unread = stretch.word.checked_ilog2()?.checked_sub(probes[at].width)?;
+        if at.index() == 0 {
+            emit(self.flow.points.rows()[0].begins.map(Event::Begin).as_slice());
+        }
+        while unread > 0 || at != stretch.last {
+            let onward = &self.ways[at].onward;
+            let width = probes[onward.first()?.0].width;
+            unread = unread.checked_sub(width)?;
+            let code = stretch.word >> unread & ((1 << width) - 1);
+            let way = onward.binary_search_by_key(&code, |(next, _)| probes[*next].code).ok()?;
+            emit(&onward[way].1);
+            at = onward[way].0;
+        }
+        let ways = &self.ways[at];
+        let whole = match stretch.then {
+            Then::Probe(next) => ways.onward.iter().find(|way| way.0 == next).map(|way| &way.1),
+            Then::Left => ways.to_exit.as_ref(),
+            Then::Panicked => ways.panics.then_some(&ways.certain),
+            Then::Nothing => None,
+        };
+        if let Some(events) = whole {
+            emit(events);
+            return Some(());
+        }
+        // A process can be killed between any two instructions, so nothing more is certain.
+        if stretch.then != Then::Nothing && !ways.panics {
+            emit(&ways.certain);
+        }
+        emit(&[Event::Broke]);
+        if let Then::Probe(next) = stretch.then {
+            emit(&self.ways[known(next)?].arrival);
+        }
+        Some(())
+    }
+}
+
+/// The events of a route, after its first point.
+fn events(points: &Points, route: &[PointId]) -> Vec<Event> {
+    let mut events = Vec::new();
+    for pair in route.windows(2) {
+        let (from, to) = (&points[pair[0]], &points[pair[1]]);
+        events.extend(from.link.filter(|_| to.ends).map(Event::End));
+        events.extend(to.begins.map(Event::Begin));
+        if let Kind::Event(event) = to.kind {
+            events.push(event);
+        }
+    }
+    events
+}
+
+fn is_panic(flow: &Flow, id: PointId) -> bool {
+    matches!(flow.points[id].kind, Kind::Event(Event::Exit(exit))
+        if matches!(flow.exits[exit].kind, ExitKind::Panic | ExitKind::Unreachable))
+}
+
+fn returns_through(flow: &Flow, id: PointId) -> bool {
+    !is_panic(flow, id) && !matches!(flow.points[id].kind, Kind::Code(Risk::Leaves, _))
+}
+
+/// From `start` up to the first choice, probe, or code that might not come back.
+fn certain_route(points: &Points, start: PointId) -> Vec<PointId> {
+    let mut route = vec![start];
+    while let [next] = points[route[route.len() - 1]].next[..] {
+        match points[next].kind {
+            Kind::Code(Risk::Panics | Risk::Leaves, _) | Kind::Drops | Kind::Never => break,
+            Kind::Fork(..) | Kind::Probe(Some(_)) => break,
+            _ => route.push(next),
+        }
+    }
+    route
+}
+
+/// Back from `end` as far as there is only one way to have come.
+fn arrival_route(points: &Points, before: &Table<PointId, Vec<PointId>>, end: PointId) -> Vec<PointId> {
+    let mut route = vec![end];
+    loop {
+        let first = route[route.len() - 1];
+        let stops = matches!(points[first].kind, Kind::Landing(_) | Kind::Fork(..));
+        match before[first][..] {
+            [only] if !stops && points[only].probe().is_none() => route.push(only),
+            _ => {
+                // A junction begins its link for every call that passes it. The exit lies on no
+                // link, so it stands in for the unknown point before.
+                if points[first].begins.is_some() {
+                    route.push(points.exit());
+                }
+                route.reverse();
+                return route;
+            }
+        }
+    }
+}

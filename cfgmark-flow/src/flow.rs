@@ -1,0 +1,201 @@
+//! Everything known about one function's control flow, and the events that a call can pass.
+
+use crate::points::{Kind, Points};
+use crate::probes::Probe;
+use crate::*;
+
+#[derive(Clone, Debug, Default)]
+pub struct Flow {
+    pub graph: Graph,
+    pub statements: Table<StatementId, Span>,
+    pub calls: Table<CallId, CallSite>,
+    pub conditions: Table<ConditionId, Condition>,
+    pub decisions: Table<DecisionId, Decision>,
+    pub arms: Table<ArmId, Arm>,
+    pub loops: Table<LoopId, Loop>,
+    pub exits: Table<ExitId, Exit>,
+    pub labels: Table<LabelId, String>,
+    /// The predicate of each `#[cfg]` inside the body.
+    pub cfgs: Table<CfgId, String>,
+    /// The first statement of each run of code that no path reaches.
+    pub dead_code: Vec<Span>,
+    pub(crate) points: Points,
+    pub(crate) probes: Table<ProbeId, Probe>,
+}
+
+/// Something that a call is known to have passed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Event {
+    Begin(LinkId),
+    End(LinkId),
+    Statement(StatementId),
+    Call(CallId),
+    Condition(ConditionId, bool),
+    Decided(DecisionId, bool),
+    Arm(ArmId),
+    LoopEnter(LoopId),
+    Lap(LoopId),
+    LoopLeave(LoopId),
+    Exit(ExitId),
+    Label(LabelId),
+    Cfg(CfgId, bool),
+    /// The call left its link half way. If it goes on, it is from somewhere else.
+    Broke,
+    /// The call moved along no link: a guard ran again for another alternative of its pattern.
+    Skipped,
+}
+
+#[derive(Clone, Debug)]
+pub struct CallSite {
+    /// The path of a function as written, or the name of a method.
+    pub callee: String,
+    pub receiver: Receiver,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Receiver {
+    /// Not a method call.
+    None,
+    SelfValue,
+    Other,
+}
+
+#[derive(Clone, Debug)]
+pub struct Condition {
+    pub text: String,
+    pub span: Span,
+    pub decision: DecisionId,
+}
+
+#[derive(Clone, Debug)]
+pub struct Decision {
+    pub kind: DecisionKind,
+    pub text: String,
+    pub span: Span,
+    pub logic: Logic,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DecisionKind {
+    /// The test of an `if`, a `while` or a guard, or a boolean value.
+    Boolean,
+    For,
+    Try,
+    LetElse,
+}
+
+impl DecisionKind {
+    pub fn way(self, value: bool) -> Way {
+        match (self, value) {
+            (DecisionKind::Boolean | DecisionKind::LetElse, true) => Way::True,
+            (DecisionKind::Boolean | DecisionKind::LetElse, false) => Way::False,
+            (DecisionKind::For, true) => Way::HasItem,
+            (DecisionKind::For, false) => Way::Done,
+            (DecisionKind::Try, true) => Way::Succeeds,
+            (DecisionKind::Try, false) => Way::Fails,
+        }
+    }
+}
+
+/// How a decision combines its conditions.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Logic {
+    Condition(ConditionId),
+    Not(Box<Logic>),
+    Binary(Operator, Box<Logic>, Box<Logic>),
+    /// An operand that yields no value, as in `ready || return`.
+    Jump,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Operator {
+    /// The value of an operand that settles the result: true for `||`, false for `&&`.
+    pub settled_by: bool,
+    pub short_circuit: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Arm {
+    pub pattern: String,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub struct Loop {
+    pub kind: LoopKind,
+    /// The code before the body, such as `for x in 0..9`.
+    pub head: String,
+    pub head_span: Span,
+    pub span: Span,
+    pub parent: Option<LoopId>,
+    /// The number of items in a literal range or array.
+    pub literal_laps: Option<u64>,
+    /// How many `break`, `return`, `?` and outward `continue` expressions leave it.
+    pub early_exits: usize,
+    /// A labelled jump crosses its boundary to or from another loop.
+    pub crossed: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LoopKind {
+    Loop,
+    While,
+    For,
+}
+
+#[derive(Clone, Debug)]
+pub struct Exit {
+    pub kind: ExitKind,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ExitKind {
+    End,
+    Return,
+    Try,
+    /// `panic!`, `todo!` or `unimplemented!`.
+    Panic,
+    /// `unreachable!`, or a `match` with no arms.
+    Unreachable,
+}
+
+impl Flow {
+    /// The events that some call could pass, given which sides of each `#[cfg]` were built.
+    /// They are sorted, and each comes once.
+    pub fn possible_events(&self, built: impl Fn(CfgId, bool) -> bool) -> Vec<Event> {
+        let open = |kind: &Kind| match kind {
+            Kind::Event(Event::Cfg(cfg, enabled)) => built(*cfg, *enabled),
+            _ => true,
+        };
+        let reached = self.points.reach(self.points.roots(), |point| {
+            // An outcome is followed at once by its `Cfg` event, and stands or falls with it.
+            let first = point.next.first().map(|&next| &self.points[next].kind);
+            let is_outcome = matches!(point.kind, Kind::Outcome(_));
+            open(&point.kind) && (!is_outcome || first.is_none_or(open))
+        });
+        let mut events = Vec::new();
+        for (_, point) in self.points.iter().filter(|(id, _)| reached[*id]) {
+            events.extend(point.begins.map(Event::Begin));
+            if let Kind::Event(event) = point.kind {
+                events.push(event);
+            }
+        }
+        events.sort_unstable();
+        events.dedup();
+        events
+    }
+
+    /// The events that lie on each link, in order. Those in an empty stretch between two merged
+    /// junctions lie on none.
+    pub fn events_by_link(&self) -> Table<LinkId, Vec<Event>> {
+        let mut events = self.graph.links.with(Vec::new());
+        for point in self.points.rows() {
+            if let (Some(link), Kind::Event(event)) = (point.link, &point.kind) {
+                events[link].push(*event);
+            }
+        }
+        events
+    }
+}

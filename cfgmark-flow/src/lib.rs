@@ -1,0 +1,30 @@
+//! Turns Rust source into flow graphs, and into the rewrite that records which way a call went.
+//!
+//! [`Outline::read`] finds the functions of one file and builds a [`Flow`] for each. The flow has
+//! the [`Graph`] that users see and the probes that [`rewrite`] puts into the code. A [`Decoder`]
+//! turns what those probes recorded back into markers.
+//!
+//! This crate does no I/O, and knows nothing of cargo, tests or criteria.
+
+mod build;
+mod decode;
+mod fingerprint;
+mod flow;
+mod graph;
+mod ids;
+pub mod intent;
+mod links;
+mod outline;
+pub mod path_pattern;
+mod points;
+mod probes;
+pub mod rewrite;
+mod source;
+
+pub use decode::{Decoder, Stretch, Then};
+pub use fingerprint::{Fingerprint, relative_path};
+pub use flow::*;
+pub use graph::{Graph, Link, Node, NodeKind, Outcome, Way};
+pub use ids::*;
+pub use outline::*;
+pub use source::{Position, Source, Span, spelling};

@@ -1,0 +1,158 @@
+//! What one file holds: its functions, tests and modules.
+//!
+//! Items are found by scanning tokens, and syn parses only the bodies. So large tables cost
+//! little, and one item that syn cannot read costs no other.
+
+mod attrs;
+mod functions;
+mod items;
+mod names;
+mod templates;
+
+use crate::intent::Intent;
+use crate::rewrite::Insert;
+use crate::{CfgId, Fingerprint, Flow, Id, Source, Span};
+
+pub(crate) use templates::{is_code_metavariable, is_metavariable};
+
+/// Brackets nested deeper than this are refused, since parsing them takes stack in proportion.
+pub const MAX_NESTING: usize = 256;
+/// The stack that [`Outline::read`] needs for the longest chains of operators that rustc accepts.
+pub const STACK_BYTES: usize = 1 << 30;
+
+#[derive(Debug, Default)]
+pub struct Outline {
+    /// In source order, each followed by the closures and async blocks inside it.
+    pub functions: Vec<Function>,
+    pub units: Vec<Unit>,
+    pub tests: Vec<Test>,
+    pub modules: Vec<Module>,
+    /// Code outside any function that has a graph, which cfgmark cannot measure.
+    pub unmeasured: Vec<Unmeasured>,
+    /// Every name in the arguments of item macros, which may turn into tests.
+    pub macro_words: Vec<String>,
+    pub has_panic_handler: bool,
+}
+
+#[derive(Debug)]
+pub struct Function {
+    /// Its path within the file, such as `Stack::pop`.
+    pub name: String,
+    /// The same with traits and type arguments, such as `<Stack<T> as Iterator>::next`.
+    pub long_name: String,
+    pub kind: FunctionKind,
+    /// Changes with any token of the function.
+    pub id: Fingerprint,
+    /// Changes only with its name.
+    pub name_id: Fingerprint,
+    /// Its name, or the parameters of a closure.
+    pub head: Span,
+    pub span: Span,
+    pub marks: Marks,
+    /// The graph, or why there is none.
+    pub flow: Result<Flow, String>,
+    /// Parts of it that the graph does not show.
+    pub blind_spots: Vec<(Span, String)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FunctionKind {
+    Function,
+    Closure,
+    AsyncBlock,
+}
+
+/// What the attributes on an item, and on those around it, say.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Marks {
+    pub annotated: bool,
+    pub test_code: bool,
+    pub coverage_off: bool,
+    /// It is written in a `macro_rules!`, and compiled wherever that is used.
+    pub template: bool,
+}
+
+/// A function with its closures, or the closures of one constant. It is rewritten all at once.
+#[derive(Debug)]
+pub struct Unit {
+    /// The item's name.
+    pub anchor: Span,
+    /// Where the inserts go: inside the braces, or the constant's value.
+    pub body: Span,
+    pub marks: Marks,
+    /// Its part of [`Outline::functions`].
+    pub functions: std::ops::Range<usize>,
+    pub inserts: Vec<Insert>,
+}
+
+#[derive(Debug)]
+pub struct Test {
+    pub name: String,
+    pub head: Span,
+    /// Inside its braces, after any inner attributes.
+    pub body: Span,
+    /// Changes with any token of the body.
+    pub id: Fingerprint,
+    pub template: bool,
+    pub intents: Vec<Result<Intent, Problem>>,
+}
+
+/// A `mod name;` or an `include!`, whose code is in another file.
+#[derive(Debug)]
+pub struct Module {
+    /// The inline modules around it, and then itself unless it is an `include!`.
+    pub path: Vec<ModuleName>,
+    pub included: Option<String>,
+    pub marks: Marks,
+}
+
+#[derive(Clone, Debug)]
+pub struct ModuleName {
+    pub name: String,
+    /// Each `#[path]` that it may have. `None` stands for having none.
+    pub locations: Vec<Option<String>>,
+}
+
+#[derive(Debug)]
+pub struct Unmeasured {
+    pub name: String,
+    pub span: Span,
+    pub marks: Marks,
+    pub reason: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Problem {
+    pub span: Span,
+    pub message: String,
+}
+
+impl Outline {
+    /// `file` is from [`Fingerprint::of_file`]. Call this on a thread with [`STACK_BYTES`] of stack.
+    pub fn read(source: &Source, file: Fingerprint) -> Result<Outline, Problem> {
+        let tokens = source.tokens().map_err(|error| Problem {
+            span: source.span(error.span()),
+            message: "this is not valid Rust: a bracket, string or comment is left open".to_owned(),
+        })?;
+        let mut scanner = items::Scanner::new(source, file, tokens.clone())?;
+        scanner.items(tokens, &items::Scope::default());
+        Ok(scanner.outline)
+    }
+}
+
+/// In a binary's catalog, this says which side of one `#[cfg]` in a function was compiled.
+pub fn cfg_fingerprint(function: Fingerprint, cfg: CfgId, enabled: bool) -> Fingerprint {
+    function.and(cfg.index()).and(enabled)
+}
+
+/// In a binary's catalog, this says that the ids of all the file's tests are there too.
+pub fn tests_listed_fingerprint(file: Fingerprint) -> Fingerprint {
+    file.and("tests")
+}
+
+impl Test {
+    /// In a binary's catalog, this says that the test's id is there too.
+    pub fn name_id(&self, file: Fingerprint) -> Fingerprint {
+        tests_listed_fingerprint(file).and(&self.name)
+    }
+}

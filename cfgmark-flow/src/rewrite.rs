@@ -1,0 +1,216 @@
+//! The code that probes add to a function, and how it is spliced into source text.
+//!
+//! The rewrite only ever inserts. Each shape below leaves types, moves, temporaries and lints as
+//! they were; `docs/architecture.md` gives the reasons.
+
+use crate::probes::{Probe, WORD_LIMIT};
+use crate::{Fingerprint, Flow, Id, ProbeId, Source, Span};
+use std::fmt::Write;
+
+/// The local that holds a call's frame. Code that already names it is already traced.
+pub const FRAME: &str = "__cfgmark";
+/// Stands for the path of the runtime's hidden module in [`Part::Code`].
+pub const RUNTIME: &str = "__CFGMARK_RUNTIME";
+
+/// Code to put at one place. Inserts at the same place go in the order of `turn`.
+#[derive(Clone, Debug)]
+pub struct Insert {
+    pub offset: usize,
+    pub turn: usize,
+    pub parts: Vec<Part>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Part {
+    /// Tokens whose delimiters are balanced.
+    Code(String),
+    OpenParen,
+    CloseParen,
+    OpenBrace,
+    /// A brace that must follow the user's edition, since their statements go straight inside.
+    OpenUserBrace,
+    CloseBrace,
+}
+
+/// A place in the source, and when the builder came to it.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Place {
+    pub offset: usize,
+    pub turn: usize,
+}
+
+/// The two ends of a wrapped expression or body.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Around {
+    pub open: Place,
+    pub close: Place,
+}
+
+/// How a probe, `M` below, sits in the code.
+#[derive(Clone, Debug)]
+pub(crate) enum Shape {
+    /// `M` between two statements.
+    Statement(Place),
+    /// `#[cfg(p)] { M }`
+    CfgStatement(Place, String),
+    /// `{ M (expr) }`, where the expression already drops its own temporaries.
+    Block(Around),
+    /// `else { M }`
+    Else(Place),
+    /// `({ M true } || loop {}) &&`, before a `let` operand.
+    BeforeLet(Place),
+    /// `(if (expr) { M true }`
+    IfTrue(Around),
+    /// `else { M false })`
+    IfFalse(Place),
+    /// `(match (expr) { true => { M true }`, which keeps the temporaries of `expr` alive.
+    MatchTrue(Around),
+    /// `false => { M false } })`
+    MatchFalse(Place),
+    /// `pass((expr), { M })`
+    After(Around),
+    /// `watch((future), || { M })`
+    Ready(Around),
+    /// `if true || loop {} { statements } M`, which is not unreachable if the statements diverge.
+    AfterStatements(Around),
+    /// `pass(if true || loop {} { body } else { never() }, { M })`
+    AfterBody(Around),
+    /// The same, around an expression.
+    AfterValue(Around),
+}
+
+/// The path word's update, with the checks that come before it.
+fn mark(id: ProbeId, probe: &Probe) -> String {
+    let (slot, number) = (format!("{FRAME}.s"), id.index());
+    let mut reasons = Vec::new();
+    if probe.checks_room {
+        reasons.push(format!("{slot}.w>={WORD_LIMIT}"));
+    }
+    match probe.expects.as_deref() {
+        Some([]) => reasons.push("true".to_owned()),
+        Some(expected) => {
+            let each = expected.iter().map(|before| format!("{slot}.at!={}", before.index()));
+            reasons.push(each.collect::<Vec<_>>().join("&&"));
+        }
+        None => {}
+    }
+    let mut code = String::new();
+    if !reasons.is_empty() {
+        let _ = write!(code, "if {}{{{slot}.spill({number})}}", reasons.join("||"));
+    }
+    let _ = match (probe.width, probe.code) {
+        (0, _) => Ok(()),
+        (width, 0) => write!(code, "{slot}.w<<={width};"),
+        (width, bits) => write!(code, "{slot}.w={slot}.w<<{width}|{bits};"),
+    };
+    code + &format!("{slot}.at={number};")
+}
+
+impl Shape {
+    pub(crate) fn inserts(&self, id: ProbeId, probe: &Probe) -> Vec<Insert> {
+        use Part::*;
+        let m = mark(id, probe);
+        let code = |text: &str| Code(text.to_owned());
+        let pass = || Code(format!("{RUNTIME}::pass"));
+        let surely = || code("if true||loop{}");
+        let otherwise = || Code(format!("else{{{RUNTIME}::never()}},{{{m}}}"));
+        match self {
+            Shape::Statement(at) => at.put([Code(m)]),
+            Shape::CfgStatement(at, predicate) => at.put([Code(format!("#[cfg({predicate})]{{{m}}}"))]),
+            Shape::Block(it) => it.put([OpenBrace, Code(m), OpenParen], [CloseParen, CloseBrace]),
+            Shape::Else(at) => at.put([Code(format!("else{{{m}}}"))]),
+            Shape::BeforeLet(at) => at.put([Code(format!("({{{m}true}}||loop{{}})&&"))]),
+            Shape::IfTrue(it) => {
+                it.put([OpenParen, code("if"), OpenParen], [CloseParen, Code(format!("{{{m}true}}"))])
+            }
+            Shape::IfFalse(at) => at.put([Code(format!("else{{{m}false}}")), CloseParen]),
+            Shape::MatchTrue(it) => it.put(
+                [OpenParen, code("match"), OpenParen],
+                [CloseParen, OpenBrace, Code(format!("true=>{{{m}true}}"))],
+            ),
+            Shape::MatchFalse(at) => {
+                at.put([Code(format!("false=>{{{m}false}}")), CloseBrace, CloseParen])
+            }
+            Shape::After(it) => {
+                it.put([pass(), OpenParen, OpenParen], [CloseParen, Code(format!(",{{{m}}}")), CloseParen])
+            }
+            Shape::Ready(it) => it.put(
+                [Code(format!("{RUNTIME}::watch")), OpenParen, OpenParen],
+                [CloseParen, Code(format!(",||{{{m}}}")), CloseParen],
+            ),
+            Shape::AfterStatements(it) => it.put([surely(), OpenUserBrace], [CloseBrace, Code(m)]),
+            Shape::AfterBody(it) => {
+                it.put([pass(), OpenParen, surely(), OpenUserBrace], [CloseBrace, otherwise(), CloseParen])
+            }
+            Shape::AfterValue(it) => it.put(
+                [pass(), OpenParen, surely(), OpenBrace, OpenParen],
+                [CloseParen, CloseBrace, otherwise(), CloseParen],
+            ),
+        }
+    }
+}
+
+impl Place {
+    pub(crate) fn put<const N: usize>(self, parts: [Part; N]) -> Vec<Insert> {
+        vec![Insert { offset: self.offset, turn: self.turn, parts: parts.into() }]
+    }
+}
+
+impl Around {
+    pub(crate) fn put<const A: usize, const B: usize>(self, open: [Part; A], close: [Part; B]) -> Vec<Insert> {
+        [self.open.put(open), self.close.put(close)].concat()
+    }
+}
+
+/// An item that puts `ids` in the binary's catalog, which tells a report what was compiled.
+pub fn catalog_entry(ids: &[String]) -> String {
+    format!("{RUNTIME}::compiled!{{{};{}}}", ids.len(), ids.join(","))
+}
+
+/// The catalog entry of a function, with the side of each `#[cfg]` in it that this build has.
+pub(crate) fn function_entry(id: Fingerprint, name: Fingerprint, flow: Option<&Flow>) -> String {
+    let mut ids = vec![id.bits().to_string(), name.bits().to_string()];
+    for (cfg, predicate) in flow.iter().flat_map(|flow| flow.cfgs.iter()) {
+        let [on, off] = [true, false].map(|enabled| crate::cfg_fingerprint(id, cfg, enabled).bits());
+        ids.push(format!("if {RUNTIME}::cfg!({predicate}){{{on}}}else{{{off}}}"));
+    }
+    catalog_entry(&ids)
+}
+
+pub(crate) fn enter(id: Fingerprint) -> String {
+    format!("let {FRAME}={RUNTIME}::enter({});", id.bits())
+}
+
+/// Returns the text with the inserts in it and the `replacements` made. No line moves.
+pub fn splice(
+    source: &Source,
+    mut inserts: Vec<&Insert>,
+    replacements: &[(Span, String)],
+    runtime: &str,
+) -> String {
+    inserts.sort_by_key(|insert| (insert.offset, insert.turn));
+    let mut edits = Vec::new();
+    for insert in inserts {
+        // The space keeps the insert from joining the token before it, as in `return(`.
+        let mut code = String::from(" ");
+        for part in &insert.parts {
+            match part {
+                Part::Code(text) => code.push_str(&text.replace(RUNTIME, runtime)),
+                Part::OpenParen => code.push('('),
+                Part::CloseParen => code.push(')'),
+                Part::OpenBrace | Part::OpenUserBrace => code.push('{'),
+                Part::CloseBrace => code.push('}'),
+            }
+        }
+        edits.push((Span::at(insert.offset), code));
+    }
+    edits.extend(replacements.iter().cloned());
+    edits.sort_by_key(|(span, _)| *span);
+    let (text, mut spliced, mut done) = (source.text(), String::new(), 0);
+    for (span, code) in edits {
+        spliced.push_str(&text[done..span.start]);
+        spliced.push_str(&code);
+        done = span.end;
+    }
+    spliced + &text[done..]
+}

@@ -1,0 +1,169 @@
+//! A file's text, and places in it.
+
+use proc_macro2::{Delimiter, TokenStream, TokenTree};
+
+/// A range of bytes in a file as it was saved, byte order mark included.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Span {
+    pub start: usize,
+    pub end: usize,
+}
+
+impl Span {
+    pub fn at(offset: usize) -> Span {
+        Span { start: offset, end: offset }
+    }
+
+    pub fn to(self, last: Span) -> Span {
+        Span { start: self.start, end: last.end }
+    }
+
+    pub fn contains(self, inner: Span) -> bool {
+        self.start <= inner.start && inner.end <= self.end
+    }
+
+    pub fn range(self) -> std::ops::Range<usize> {
+        self.start..self.end
+    }
+}
+
+/// Lines and columns count from 1, columns in characters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Position {
+    pub line: usize,
+    pub column: usize,
+}
+
+#[derive(Debug)]
+pub struct Source {
+    text: String,
+    line_starts: Vec<usize>,
+    /// Where the tokens begin: after a byte order mark and a shebang line.
+    code_start: usize,
+}
+
+impl Source {
+    pub fn new(text: String) -> Source {
+        let bom = if text.starts_with('\u{feff}') { '\u{feff}'.len_utf8() } else { 0 };
+        let breaks = text.match_indices('\n').map(|(at, _)| at + 1);
+        let line_starts: Vec<usize> = std::iter::once(bom).chain(breaks).collect();
+        let shebang =
+            text[bom..].strip_prefix("#!").is_some_and(|rest| !rest.trim_start().starts_with('['));
+        let code_start = if shebang { *line_starts.get(1).unwrap_or(&text.len()) } else { bom };
+        Source { text, line_starts, code_start }
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    pub fn line(&self, offset: usize) -> usize {
+        self.line_starts.partition_point(|&start| start <= offset).max(1)
+    }
+
+    pub fn position(&self, offset: usize) -> Position {
+        let line = self.line(offset);
+        let start = self.line_starts[line - 1];
+        Position { line, column: self.text[start..offset.max(start)].chars().count() + 1 }
+    }
+
+    pub fn offset(&self, position: Position) -> Option<usize> {
+        let start = *self.line_starts.get(position.line.checked_sub(1)?)?;
+        let (within, _) = self.text[start..].char_indices().nth(position.column.checked_sub(1)?)?;
+        Some(start + within)
+    }
+
+    /// The code in `span` on one line, without its comments.
+    pub fn excerpt(&self, span: Span) -> String {
+        let text = &self.text[span.range()];
+        let untidy = ["\n", "\t", "  ", "//", "/*"].iter().any(|part| text.contains(part));
+        let Some(tokens) = untidy.then(|| text.parse().ok()).flatten() else {
+            return text.to_owned();
+        };
+        let mut line = String::new();
+        let mut last_end = 0;
+        for (range, token) in flatten(tokens) {
+            if range.start < last_end {
+                continue;
+            }
+            let hugs = line.ends_with(['(', '[']) || [".", ")", "]", "?"].contains(&&*token);
+            if range.start > last_end && !hugs && !line.is_empty() {
+                line.push(' ');
+            }
+            line.push_str(&token.replace('\r', "").replace('\n', "\\n"));
+            last_end = range.end;
+        }
+        line
+    }
+
+    pub(crate) fn tokens(&self) -> Result<TokenStream, proc_macro2::LexError> {
+        self.text[self.code_start..].parse()
+    }
+
+    /// Only valid for spans from [`Source::tokens`], on the thread that made them.
+    pub(crate) fn span(&self, span: proc_macro2::Span) -> Span {
+        let range = span.byte_range();
+        Span { start: range.start + self.code_start, end: range.end + self.code_start }
+    }
+}
+
+/// A form of `code` that is the same however it is spaced or wrapped. Spaces in literals count.
+pub fn spelling(code: &str) -> String {
+    let Ok(tokens) = code.parse() else { return code.split_whitespace().collect() };
+    let mut spelt = String::new();
+    for (_, token) in flatten(tokens) {
+        // rustfmt adds and removes trailing commas as it wraps lines.
+        if [")", "]", "}"].contains(&&*token) && spelt.ends_with(',') {
+            spelt.pop();
+        }
+        spelt.push_str(&token);
+    }
+    spelt
+}
+
+fn flatten(tokens: TokenStream) -> Vec<(std::ops::Range<usize>, String)> {
+    let mut flat = Vec::new();
+    for token in tokens {
+        let TokenTree::Group(group) = &token else {
+            flat.push((token.span().byte_range(), token.to_string()));
+            continue;
+        };
+        let (open, close) = match group.delimiter() {
+            Delimiter::Parenthesis => ("(", ")"),
+            Delimiter::Brace => ("{", "}"),
+            Delimiter::Bracket => ("[", "]"),
+            Delimiter::None => ("", ""),
+        };
+        flat.push((group.span_open().byte_range(), open.to_owned()));
+        flat.extend(flatten(group.stream()));
+        flat.push((group.span_close().byte_range(), close.to_owned()));
+    }
+    flat
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn columns_count_characters_and_skip_the_byte_order_mark() {
+        let source = Source::new("\u{feff}é x\r\ny".into());
+        let x = source.text().find('x').unwrap();
+        assert_eq!(source.position(x), Position { line: 1, column: 3 });
+        assert_eq!(source.offset(Position { line: 1, column: 3 }), Some(x));
+        assert_eq!(source.position(x + 3), Position { line: 2, column: 1 });
+    }
+
+    #[test]
+    fn an_excerpt_drops_comments_and_line_breaks() {
+        let text = "items // all\r\n    .get(\n  \"a  b\") /* c */ == x";
+        let excerpt = Source::new(text.into()).excerpt(Span { start: 0, end: text.len() });
+        assert_eq!(excerpt, "items.get(\"a  b\") == x");
+    }
+
+    #[test]
+    fn spelling_ignores_layout_but_not_literals() {
+        assert_eq!(spelling("f( a,\n b, ) >  1"), spelling("f(a, b)>1"));
+        assert_ne!(spelling("s == \"a b\""), spelling("s == \"ab\""));
+    }
+}
