@@ -159,7 +159,11 @@ fn certain_route(points: &Points, start: PointId) -> Vec<PointId> {
 }
 
 /// Back from `end` as far as there is only one way to have come.
-fn arrival_route(points: &Points, before: &Table<PointId, Vec<PointId>>, end: PointId) -> Vec<PointId> {
+fn arrival_route(
+    points: &Points,
+    before: &Table<PointId, Vec<PointId>>,
+    end: PointId,
+) -> Vec<PointId> {
     let mut route = vec![end];
     loop {
         let first = route[route.len() - 1];

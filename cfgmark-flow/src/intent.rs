@@ -31,7 +31,11 @@ type Locate<'a> = &'a dyn Fn(proc_macro2::Span) -> Span;
 
 impl Intent {
     /// Parses what is between the attribute's parentheses, which are at `whole`.
-    pub fn parse(tokens: TokenStream, whole: proc_macro2::Span, locate: Locate) -> syn::Result<Intent> {
+    pub fn parse(
+        tokens: TokenStream,
+        whole: proc_macro2::Span,
+        locate: Locate,
+    ) -> syn::Result<Intent> {
         let parser = |input: ParseStream| {
             let function = function_name(input, whole, locate)?;
             let mut intent = Intent { span: locate(whole), function, ..Intent::default() };
@@ -57,21 +61,30 @@ impl Intent {
         let written = |text: LitStr| Written { text: text.value(), span: locate(text.span()) };
         let steps = |input: ParseStream| -> syn::Result<Vec<Written>> {
             if !input.peek(syn::token::Bracket) {
-                return Err(input.error(format!("`{key}` is a list of steps, as in `{key} = [\"x > 0 is true\"]`")));
+                return Err(input.error(format!(
+                    "`{key}` is a list of steps, as in `{key} = [\"x > 0 is true\"]`"
+                )));
             }
             let list;
             syn::bracketed!(list in input);
-            Ok(Punctuated::<LitStr, Token![,]>::parse_terminated(&list)?.into_iter().map(written).collect())
+            Ok(Punctuated::<LitStr, Token![,]>::parse_terminated(&list)?
+                .into_iter()
+                .map(written)
+                .collect())
         };
         let name = key.to_string();
         if !KEYS.contains(&format!("`{name}`")) {
-            return Err(Error::new(key.span(), format!("an intent has no key `{key}`; it has {KEYS}")));
+            return Err(Error::new(
+                key.span(),
+                format!("an intent has no key `{key}`; it has {KEYS}"),
+            ));
         }
         input.parse::<Token![=]>()?;
         match &*name {
             "path" => {
                 let text: LitStr = input.parse()?;
-                crate::path_pattern::parse(&text.value()).map_err(|why| Error::new(text.span(), why))?;
+                crate::path_pattern::parse(&text.value())
+                    .map_err(|why| Error::new(text.span(), why))?;
                 self.path = Some(written(text));
             }
             "takes" => self.takes = steps(input)?,
@@ -82,7 +95,8 @@ impl Intent {
                 let table;
                 syn::braced!(table in input);
                 let counts = Punctuated::<Count, Token![,]>::parse_terminated(&table)?;
-                self.counts = counts.into_iter().map(|Count(step, count)| (written(step), count)).collect();
+                self.counts =
+                    counts.into_iter().map(|Count(step, count)| (written(step), count)).collect();
             }
         }
         Ok(())
@@ -90,7 +104,11 @@ impl Intent {
 }
 
 /// A path, or a string for a name that is not one, such as `"main::{closure#0}"`.
-fn function_name(input: ParseStream, whole: proc_macro2::Span, locate: Locate) -> syn::Result<Written> {
+fn function_name(
+    input: ParseStream,
+    whole: proc_macro2::Span,
+    locate: Locate,
+) -> syn::Result<Written> {
     if let Some(name) = input.parse::<Option<LitStr>>()? {
         return Ok(Written { text: name.value(), span: locate(name.span()) });
     }

@@ -88,7 +88,9 @@ fn draft(flow: &Flow) -> Drafts {
         let previous = before[id].first().copied();
         is_node[id] = match point.kind {
             Kind::Fork(kind, _) => kind.is_some(),
-            Kind::Join(_) => before[id].iter().any(|&from| from >= id || on[from] != on[before[id][0]]),
+            Kind::Join(_) => {
+                before[id].iter().any(|&from| from >= id || on[from] != on[before[id][0]])
+            }
             _ => roots.contains(&id),
         };
         let after_choice =
@@ -104,10 +106,13 @@ fn draft(flow: &Flow) -> Drafts {
         };
         let link = &mut drafts[on[id].expect("a live point lies on a link")].link;
         match &point.kind {
-            Kind::Outcome(outcome) if after_choice.is_some() => link.outcome = Some(outcome.clone()),
+            Kind::Outcome(outcome) if after_choice.is_some() => {
+                link.outcome = Some(outcome.clone())
+            }
             Kind::Code(_, span) => {
                 let known = link.code.unwrap_or(*span);
-                link.code = Some(Span { start: known.start.min(span.start), end: known.end.max(span.end) });
+                link.code =
+                    Some(Span { start: known.start.min(span.start), end: known.end.max(span.end) });
             }
             Kind::Event(Event::Label(label)) => link.labels.push(flow.labels[*label].clone()),
             Kind::Event(Event::Exit(exit)) => {

@@ -13,7 +13,11 @@ pub enum Pattern {
     AnyLink,
     Sequence(Vec<Pattern>),
     Choice(Vec<Pattern>),
-    Repeat { inner: Box<Pattern>, min: u32, max: Option<u32> },
+    Repeat {
+        inner: Box<Pattern>,
+        min: u32,
+        max: Option<u32>,
+    },
 }
 
 type Input<'a> = Peekable<Chars<'a>>;
@@ -55,7 +59,8 @@ fn sequence(input: &mut Input, depth: usize) -> Result<Pattern, String> {
                 continue;
             }
         };
-        let inner = parts.pop().ok_or(format!("in this path, `{next}` has nothing before it to repeat"))?;
+        let inner =
+            parts.pop().ok_or(format!("in this path, `{next}` has nothing before it to repeat"))?;
         parts.push(Pattern::Repeat { inner: Box::new(inner), min, max });
         repeats += 1;
     }
@@ -72,11 +77,19 @@ fn atom(first: char, input: &mut Input, depth: usize) -> Result<Pattern, String>
             input.next().map(|_| inner).ok_or("this path has a `(` that is never closed".to_owned())
         }
         _ if in_word(&first) => {
-            let word: String = std::iter::once(first).chain(std::iter::from_fn(|| input.next_if(in_word))).collect();
+            let word: String = std::iter::once(first)
+                .chain(std::iter::from_fn(|| input.next_if(in_word)))
+                .collect();
             // An end marker adds nothing to its begin marker, so a marker string can be pasted.
-            Ok(if input.next_if_eq(&'\'').is_some() { Pattern::Sequence(Vec::new()) } else { Pattern::Step(word) })
+            Ok(if input.next_if_eq(&'\'').is_some() {
+                Pattern::Sequence(Vec::new())
+            } else {
+                Pattern::Step(word)
+            })
         }
-        _ => Err(format!("`{first}` means nothing in a path; put a step with such text in backticks")),
+        _ => Err(format!(
+            "`{first}` means nothing in a path; put a step with such text in backticks"
+        )),
     }
 }
 
@@ -110,7 +123,14 @@ mod tests {
 
     #[test]
     fn each_mistake_is_named() {
-        let mistakes = [("(a", "never closed"), ("a)", "no `(`"), ("*", "nothing before"), ("a{3,1}", "not a count"), (" ", "empty"), ("a > b", "backticks")];
+        let mistakes = [
+            ("(a", "never closed"),
+            ("a)", "no `(`"),
+            ("*", "nothing before"),
+            ("a{3,1}", "not a count"),
+            (" ", "empty"),
+            ("a > b", "backticks"),
+        ];
         for (text, words) in mistakes {
             assert!(parse(text).unwrap_err().contains(words), "{text}");
         }

@@ -87,7 +87,8 @@ impl Points {
             }
             let beyond = self.reach(vec![id], |_| true);
             let new = || self.iter().filter(|(id, _)| beyond[*id] && !reached[*id]);
-            let is_work = |kind: &Kind| matches!(kind, Kind::Event(Event::Statement(_)) | Kind::Fork(..));
+            let is_work =
+                |kind: &Kind| matches!(kind, Kind::Event(Event::Statement(_)) | Kind::Fork(..));
             if new().any(|(_, point)| is_work(&point.kind)) {
                 roots.push(id);
                 reached = self.reach(roots.clone(), |_| true);

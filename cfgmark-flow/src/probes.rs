@@ -26,7 +26,10 @@ pub(crate) struct Probe {
 
 /// Numbers the probes and assigns their codes. `optional` probes follow an `.await`, and are kept
 /// only where a dropped future would otherwise look like one that returned.
-pub(crate) fn place(points: &mut Points, optional: &[PointId]) -> Result<Table<ProbeId, Probe>, String> {
+pub(crate) fn place(
+    points: &mut Points,
+    optional: &[PointId],
+) -> Result<Table<ProbeId, Probe>, String> {
     for &id in optional.iter().rev() {
         let mut needed = false;
         points.routes(id, |route| needed |= route.last() == Some(&points.exit()));
@@ -35,7 +38,8 @@ pub(crate) fn place(points: &mut Points, optional: &[PointId]) -> Result<Table<P
     let mut probes = Table::<ProbeId, Probe>::default();
     for point in points.ids() {
         if points[point].probe().is_some() {
-            let id = probes.push(Probe { point, width: 0, code: 0, checks_room: false, expects: None });
+            let id =
+                probes.push(Probe { point, width: 0, code: 0, checks_room: false, expects: None });
             if let Kind::Probe(number) = &mut points[point].kind {
                 *number = Some(id);
             }

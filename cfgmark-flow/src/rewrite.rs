@@ -20,17 +20,26 @@ pub struct Insert {
     pub parts: Vec<Part>,
 }
 
+/// An expression takes its edition, its lints and its panic location from its first and last
+/// tokens. So the tokens at the two ends of a wrapper must pass for the user's own.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Part {
     /// Tokens whose delimiters are balanced.
     Code(String),
+    /// The place to bring [`HELPERS`] into scope, for a splicer that calls them by a short name.
+    Imports,
+    /// One of [`HELPERS`] and its opening parenthesis, both as the user's.
+    OpenCall(&'static str),
+    /// A brace, as the user's.
+    OpenBrace,
+    /// A parenthesis that is not the user's, so that no lint finds it needless.
     OpenParen,
     CloseParen,
-    OpenBrace,
-    /// A brace that must follow the user's edition, since their statements go straight inside.
-    OpenUserBrace,
     CloseBrace,
 }
+
+/// The runtime's functions that wrap an expression.
+pub const HELPERS: [&str; 2] = ["pass", "watch"];
 
 /// A place in the source, and when the builder came to it.
 #[derive(Clone, Copy, Debug)]
@@ -59,13 +68,13 @@ pub(crate) enum Shape {
     Else(Place),
     /// `({ M true } || loop {}) &&`, before a `let` operand.
     BeforeLet(Place),
-    /// `(if (expr) { M true }`
+    /// `pass(if (expr) { M true }`
     IfTrue(Around),
-    /// `else { M false })`
+    /// `else { M false }, ())`
     IfFalse(Place),
-    /// `(match (expr) { true => { M true }`, which keeps the temporaries of `expr` alive.
+    /// `pass(match (expr) { true => { M true }`, which keeps the temporaries of `expr` alive.
     MatchTrue(Around),
-    /// `false => { M false } })`
+    /// `false => { M false } }, ())`
     MatchFalse(Place),
     /// `pass((expr), { M })`
     After(Around),
@@ -111,39 +120,40 @@ impl Shape {
         use Part::*;
         let m = mark(id, probe);
         let code = |text: &str| Code(text.to_owned());
-        let pass = || Code(format!("{RUNTIME}::pass"));
+        let [pass, watch] = HELPERS.map(OpenCall);
         let surely = || code("if true||loop{}");
         let otherwise = || Code(format!("else{{{RUNTIME}::never()}},{{{m}}}"));
         match self {
             Shape::Statement(at) => at.put([Code(m)]),
-            Shape::CfgStatement(at, predicate) => at.put([Code(format!("#[cfg({predicate})]{{{m}}}"))]),
+            Shape::CfgStatement(at, predicate) => {
+                at.put([Code(format!("#[cfg({predicate})]{{{m}}}"))])
+            }
             Shape::Block(it) => it.put([OpenBrace, Code(m), OpenParen], [CloseParen, CloseBrace]),
-            Shape::Else(at) => at.put([Code(format!("else{{{m}}}"))]),
+            Shape::Else(at) => at.put([code("else"), OpenBrace, Code(m), CloseBrace]),
             Shape::BeforeLet(at) => at.put([Code(format!("({{{m}true}}||loop{{}})&&"))]),
             Shape::IfTrue(it) => {
-                it.put([OpenParen, code("if"), OpenParen], [CloseParen, Code(format!("{{{m}true}}"))])
+                it.put([pass, code("if"), OpenParen], [CloseParen, Code(format!("{{{m}true}}"))])
             }
-            Shape::IfFalse(at) => at.put([Code(format!("else{{{m}false}}")), CloseParen]),
+            Shape::IfFalse(at) => at.put([Code(format!("else{{{m}false}},()")), CloseParen]),
             Shape::MatchTrue(it) => it.put(
-                [OpenParen, code("match"), OpenParen],
+                [pass, code("match"), OpenParen],
                 [CloseParen, OpenBrace, Code(format!("true=>{{{m}true}}"))],
             ),
             Shape::MatchFalse(at) => {
-                at.put([Code(format!("false=>{{{m}false}}")), CloseBrace, CloseParen])
+                at.put([Code(format!("false=>{{{m}false}}")), CloseBrace, code(",()"), CloseParen])
             }
             Shape::After(it) => {
-                it.put([pass(), OpenParen, OpenParen], [CloseParen, Code(format!(",{{{m}}}")), CloseParen])
+                it.put([pass, OpenParen], [CloseParen, Code(format!(",{{{m}}}")), CloseParen])
             }
-            Shape::Ready(it) => it.put(
-                [Code(format!("{RUNTIME}::watch")), OpenParen, OpenParen],
-                [CloseParen, Code(format!(",||{{{m}}}")), CloseParen],
-            ),
-            Shape::AfterStatements(it) => it.put([surely(), OpenUserBrace], [CloseBrace, Code(m)]),
+            Shape::Ready(it) => {
+                it.put([watch, OpenParen], [CloseParen, Code(format!(",||{{{m}}}")), CloseParen])
+            }
+            Shape::AfterStatements(it) => it.put([surely(), OpenBrace], [CloseBrace, Code(m)]),
             Shape::AfterBody(it) => {
-                it.put([pass(), OpenParen, surely(), OpenUserBrace], [CloseBrace, otherwise(), CloseParen])
+                it.put([pass, surely(), OpenBrace], [CloseBrace, otherwise(), CloseParen])
             }
             Shape::AfterValue(it) => it.put(
-                [pass(), OpenParen, surely(), OpenBrace, OpenParen],
+                [pass, surely(), OpenBrace, OpenParen],
                 [CloseParen, CloseBrace, otherwise(), CloseParen],
             ),
         }
@@ -157,7 +167,11 @@ impl Place {
 }
 
 impl Around {
-    pub(crate) fn put<const A: usize, const B: usize>(self, open: [Part; A], close: [Part; B]) -> Vec<Insert> {
+    pub(crate) fn put<const A: usize, const B: usize>(
+        self,
+        open: [Part; A],
+        close: [Part; B],
+    ) -> Vec<Insert> {
         [self.open.put(open), self.close.put(close)].concat()
     }
 }
@@ -171,14 +185,15 @@ pub fn catalog_entry(ids: &[String]) -> String {
 pub(crate) fn function_entry(id: Fingerprint, name: Fingerprint, flow: Option<&Flow>) -> String {
     let mut ids = vec![id.bits().to_string(), name.bits().to_string()];
     for (cfg, predicate) in flow.iter().flat_map(|flow| flow.cfgs.iter()) {
-        let [on, off] = [true, false].map(|enabled| crate::cfg_fingerprint(id, cfg, enabled).bits());
+        let [on, off] =
+            [true, false].map(|enabled| crate::cfg_fingerprint(id, cfg, enabled).bits());
         ids.push(format!("if {RUNTIME}::cfg!({predicate}){{{on}}}else{{{off}}}"));
     }
     catalog_entry(&ids)
 }
 
 pub(crate) fn enter(id: Fingerprint) -> String {
-    format!("let {FRAME}={RUNTIME}::enter({});", id.bits())
+    format!("let mut {FRAME}={RUNTIME}::enter({});", id.bits())
 }
 
 /// Returns the text with the inserts in it and the `replacements` made. No line moves.
@@ -198,7 +213,9 @@ pub fn splice(
                 Part::Code(text) => code.push_str(&text.replace(RUNTIME, runtime)),
                 Part::OpenParen => code.push('('),
                 Part::CloseParen => code.push(')'),
-                Part::OpenBrace | Part::OpenUserBrace => code.push('{'),
+                Part::OpenBrace => code.push('{'),
+ Part::Imports => {}
+ Part::OpenCall(helper) => code.push_str(&format!("{runtime}::{helper}(")),
                 Part::CloseBrace => code.push('}'),
             }
         }

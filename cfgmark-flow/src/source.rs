@@ -73,6 +73,28 @@ impl Source {
         Some(start + within)
     }
 
+    /// The first offset from `offset` on that is not in white space or a comment.
+    pub fn next_token(&self, offset: usize) -> usize {
+        let mut rest = self.text[offset..].trim_start();
+        let mut depth = 0_usize;
+        loop {
+            rest = match rest.as_bytes() {
+                [b'/', b'*', ..] => {
+                    depth += 1;
+                    &rest[2..]
+                }
+                [b'*', b'/', ..] if depth > 0 => {
+                    depth -= 1;
+                    &rest[2..]
+                }
+                [_, ..] if depth > 0 => &rest[rest.chars().next().map_or(0, char::len_utf8)..],
+                [b'/', b'/', ..] => rest.trim_start_matches(|character| character != '\n'),
+                _ => return self.text.len() - rest.len(),
+            }
+            .trim_start();
+        }
+    }
+
     /// The code in `span` on one line, without its comments.
     pub fn excerpt(&self, span: Span) -> String {
         let text = &self.text[span.range()];

@@ -1,0 +1,55 @@
+//! Attributes that record which path each test takes, so that `cfgmark report` can hold it against
+//! the path that the test was meant to take.
+//!
+//! ```
+//! use cfgmark_runtime::{intend, label, trace_paths};
+//!
+//! #[trace_paths]
+//! pub fn price(amount: u32, coupon: bool) -> u32 {
+//!     if amount > 100 {
+//!         label!("bulk");
+//!         amount - amount / 10
+//!     } else if coupon {
+//!         amount - 10
+//!     } else {
+//!         amount
+//!     }
+//! }
+//!
+//! # /*
+//! #[test]
+//! # */
+//! #[intend(price, takes = ["bulk"])]
+//! fn bulk_discount_at_the_limit() {
+//!     assert_eq!(price(100, true), 90); // passes, through the coupon link
+//! }
+//! # bulk_discount_at_the_limit();
+//! ```
+//!
+//! `cfgmark init` adds this crate to a manifest. Without the `record` feature, which only the
+//! dev-dependency turns on, the attributes leave code as it is.
+
+#![no_std]
+
+#[cfg(feature = "record")]
+extern crate std;
+
+pub use cfgmark_macros::{intend, trace_paths};
+
+#[doc(hidden)]
+pub mod format;
+
+#[cfg(feature = "record")]
+#[doc(hidden)]
+#[path = "generated.rs"]
+pub mod __private;
+
+/// Names the link that it is on, so that an intent can refer to it whatever else is edited.
+///
+/// It compiles to nothing.
+#[macro_export]
+macro_rules! label {
+    ($name:literal $(,)?) => {
+        ()
+    };
+}

@@ -69,7 +69,10 @@ impl Builder<'_, '_> {
                 Stmt::Expr(expr, _) => leading_attributes(expr),
                 Stmt::Macro(call) => &call.attrs[..],
             };
-            if self.tail.is_none() && std::mem::take(&mut reachable) && self.has_path_before(block, span) {
+            if self.tail.is_none()
+                && std::mem::take(&mut reachable)
+                && self.has_path_before(block, span)
+            {
                 self.flow.dead_code.push(span);
             }
             let gap = self.place(gap);
@@ -93,7 +96,11 @@ impl Builder<'_, '_> {
     /// Whether the path ended inside this block, and not before it.
     fn has_path_before(&self, block: &Block, dead: Span) -> bool {
         let start = self.inside(block).start;
-        self.flow.statements.rows().last().is_some_and(|last| (start..dead.start).contains(&last.start))
+        self.flow
+            .statements
+            .rows()
+            .last()
+            .is_some_and(|last| (start..dead.start).contains(&last.start))
     }
 
     /// An expression that stands for a whole body or arm.
@@ -180,10 +187,11 @@ impl Builder<'_, '_> {
             return self.statement(stmt, span, Probing::Inside);
         };
         let cfg = self.flow.cfgs.push(predicate.clone());
-        let [enabled, disabled] = [(Way::Enabled, true), (Way::Disabled, false)].map(|(way, on)| {
-            let outcome = Outcome { subject: format!("cfg({predicate})"), way, span };
-            self.side(fork, outcome, &[Event::Cfg(cfg, on)])
-        });
+        let [enabled, disabled] =
+            [(Way::Enabled, true), (Way::Disabled, false)].map(|(way, on)| {
+                let outcome = Outcome { subject: format!("cfg({predicate})"), way, span };
+                self.side(fork, outcome, &[Event::Cfg(cfg, on)])
+            });
         let turnings = self.turnings;
         self.join([enabled], span);
         self.probe(Shape::CfgStatement(gap, predicate));

@@ -46,7 +46,9 @@ fn compares(expr: &Expr) -> bool {
     match form(expr) {
         Form::Not(inner) => compares(inner),
         Form::Binary(operator, ..) => !operator.short_circuit,
-        Form::Leaf(Expr::Binary(e)) => matches!(e.op, Eq(_) | Ne(_) | Lt(_) | Le(_) | Gt(_) | Ge(_)),
+        Form::Leaf(Expr::Binary(e)) => {
+            matches!(e.op, Eq(_) | Ne(_) | Lt(_) | Le(_) | Gt(_) | Ge(_))
+        }
         Form::Leaf(_) => false,
     }
 }
@@ -154,7 +156,13 @@ impl Builder<'_, '_> {
         self.flow.decisions.push(Decision { kind, text: self.text(span), span, logic: Logic::Jump })
     }
 
-    fn operand(&mut self, expr: &Expr, id: DecisionId, lead: Lead, node: Option<NodeKind>) -> (Logic, Split) {
+    fn operand(
+        &mut self,
+        expr: &Expr,
+        id: DecisionId,
+        lead: Lead,
+        node: Option<NodeKind>,
+    ) -> (Logic, Split) {
         let branches_inside = top_operator(expr).is_some_and(|operator| operator.short_circuit);
         if lead == Lead::Probed && !branches_inside {
             // Only a whole leaf is wrapped: the compiler tracks moves along each edge of `&&`.
@@ -211,7 +219,12 @@ impl Builder<'_, '_> {
         }
     }
 
-    fn condition(&mut self, decision: DecisionId, span: Span, node: Option<NodeKind>) -> (Logic, Split) {
+    fn condition(
+        &mut self,
+        decision: DecisionId,
+        span: Span,
+        node: Option<NodeKind>,
+    ) -> (Logic, Split) {
         if self.tail.is_none() {
             return (Logic::Jump, Split::default());
         }
@@ -240,7 +253,11 @@ impl Builder<'_, '_> {
     }
 
     /// A decision of one condition that has already been evaluated.
-    pub(super) fn single_decision(&mut self, kind: DecisionKind, span: Span) -> (Vec<Side>, Vec<Side>) {
+    pub(super) fn single_decision(
+        &mut self,
+        kind: DecisionKind,
+        span: Span,
+    ) -> (Vec<Side>, Vec<Side>) {
         if self.tail.is_none() {
             return Default::default();
         }

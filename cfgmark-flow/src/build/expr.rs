@@ -54,7 +54,8 @@ impl Builder<'_, '_> {
             Expr::MethodCall(e) => {
                 self.expr(&e.receiver);
                 self.list(&e.args);
-                let on_self = matches!(&*e.receiver, Expr::Path(path) if path.path.is_ident("self"));
+                let on_self =
+                    matches!(&*e.receiver, Expr::Path(path) if path.path.is_ident("self"));
                 let receiver = if on_self { Receiver::SelfValue } else { Receiver::Other };
                 let span = self.span(e.method.span()).to(self.span(e.paren_token.span.close()));
                 self.call_site(CallSite { callee: e.method.to_string(), receiver, span });
@@ -89,13 +90,23 @@ impl Builder<'_, '_> {
                 risk = Risk::Panics;
                 match expr {
                     Expr::Unary(e) => self.expr(&e.expr),
-                    Expr::Index(e) => [&e.expr, &e.index].into_iter().for_each(|part| self.expr(part)),
-                    Expr::Assign(e) => [&e.right, &e.left].into_iter().for_each(|part| self.expr(part)),
-                    Expr::Binary(e) if is_compound_assignment(&e.op) => self.compound_assignment(&e.left, &e.right),
-                    Expr::Binary(e) => [&e.left, &e.right].into_iter().for_each(|part| self.expr(part)),
+                    Expr::Index(e) => {
+                        [&e.expr, &e.index].into_iter().for_each(|part| self.expr(part))
+                    }
+                    Expr::Assign(e) => {
+                        [&e.right, &e.left].into_iter().for_each(|part| self.expr(part))
+                    }
+                    Expr::Binary(e) if is_compound_assignment(&e.op) => {
+                        self.compound_assignment(&e.left, &e.right)
+                    }
+                    Expr::Binary(e) => {
+                        [&e.left, &e.right].into_iter().for_each(|part| self.expr(part))
+                    }
                     _ => {
                         let span = self.extent(expr);
-                        self.context.unmeasured.push((span, "cfgmark does not know this syntax".into()));
+                        self.context
+                            .unmeasured
+                            .push((span, "cfgmark does not know this syntax".into()));
                         return self.may_leave(span);
                     }
                 }
@@ -173,8 +184,16 @@ fn is_compound_assignment(op: &syn::BinOp) -> bool {
     use syn::BinOp::*;
     matches!(
         op,
-        AddAssign(_) | SubAssign(_) | MulAssign(_) | DivAssign(_) | RemAssign(_)
-            | BitXorAssign(_) | BitAndAssign(_) | BitOrAssign(_) | ShlAssign(_) | ShrAssign(_)
+        AddAssign(_)
+            | SubAssign(_)
+            | MulAssign(_)
+            | DivAssign(_)
+            | RemAssign(_)
+            | BitXorAssign(_)
+            | BitAndAssign(_)
+            | BitOrAssign(_)
+            | ShlAssign(_)
+            | ShrAssign(_)
     )
 }
 
@@ -186,7 +205,8 @@ impl<'ast> Visit<'ast> for Builder<'_, '_> {
             Expr::Closure(closure) => {
                 let span = self.extent(expr);
                 let head = span.to(self.span(closure.inputs_end.span));
-                let code = Block::plain(&closure.body).map_or(Code::Expr(&closure.body), Code::Block);
+                let code =
+                    Block::plain(&closure.body).map_or(Code::Expr(&closure.body), Code::Block);
                 let never = matches!(&closure.output, syn::ReturnType::Type(_, ty) if matches!(**ty, syn::Type::Never(_)));
                 let returns = if never { Returns::Delicately } else { Returns::Plainly };
                 self.child(FunctionKind::Closure, head, span, code, returns);

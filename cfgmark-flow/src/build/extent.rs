@@ -22,7 +22,8 @@ pub(super) fn attributes(expr: &Expr) -> &[Attribute] {
 
 /// The first token, not counting attributes.
 pub(super) fn first(mut expr: &Expr) -> Span {
-    let labelled = |label: &Option<Label>, or: Span| label.as_ref().map_or(or, |l| l.name.apostrophe);
+    let labelled =
+        |label: &Option<Label>, or: Span| label.as_ref().map_or(or, |l| l.name.apostrophe);
     loop {
         expr = match expr {
             Expr::Assign(e) => &e.left,
@@ -74,7 +75,9 @@ pub(super) fn first(mut expr: &Expr) -> Span {
 }
 
 pub(super) fn path_start(path: &syn::Path) -> Span {
-    path.leading_colon.as_ref().map_or_else(|| path.segments[0].ident.span(), |colons| colons.spans[0])
+    path.leading_colon
+        .as_ref()
+        .map_or_else(|| path.segments[0].ident.span(), |colons| colons.spans[0])
 }
 
 pub(super) fn last(mut expr: &Expr) -> Span {
@@ -102,7 +105,9 @@ pub(super) fn last(mut expr: &Expr) -> Span {
             | Expr::Unsafe(syn::ExprUnsafe { block, .. })
             | Expr::ForLoop(syn::ExprForLoop { body: block, .. })
             | Expr::Loop(syn::ExprLoop { body: block, .. })
-            | Expr::While(syn::ExprWhile { body: block, .. }) => return block.brace_token.span.close(),
+            | Expr::While(syn::ExprWhile { body: block, .. }) => {
+                return block.brace_token.span.close();
+            }
             Expr::Await(e) => return e.await_token.span,
             Expr::Call(e) => return e.paren_token.span.close(),
             Expr::MethodCall(e) => return e.paren_token.span.close(),
@@ -128,8 +133,12 @@ pub(super) fn of_statement(stmt: &Stmt) -> (Span, Span) {
     match stmt {
         Stmt::Local(local) => (local.let_token.span, local.semi_token.span),
         Stmt::Item(item) => (item.span(), item.span()),
-        Stmt::Expr(Expr::Verbatim(nothing), Some(semi)) if nothing.is_empty() => (semi.span, semi.span),
-        Stmt::Expr(expr, semi) => (first(expr), semi.as_ref().map_or_else(|| last(expr), |semi| semi.span)),
+        Stmt::Expr(Expr::Verbatim(nothing), Some(semi)) if nothing.is_empty() => {
+            (semi.span, semi.span)
+        }
+        Stmt::Expr(expr, semi) => {
+            (first(expr), semi.as_ref().map_or_else(|| last(expr), |semi| semi.span))
+        }
         Stmt::Macro(call) => {
             let close = call.mac.delimiter.span().close();
             (path_start(&call.mac.path), call.semi_token.as_ref().map_or(close, |semi| semi.span))

@@ -35,8 +35,16 @@ impl Builder<'_, '_> {
         };
         let parent = self.targets.iter().rev().find_map(|target| Some(target.repeats?.0));
         let (head, early_exits, crossed) = (self.text(head_span), 0, false);
-        let id =
-            self.flow.loops.push(Loop { kind, head, head_span, span, parent, literal_laps, early_exits, crossed });
+        let id = self.flow.loops.push(Loop {
+            kind,
+            head,
+            head_span,
+            span,
+            parent,
+            literal_laps,
+            early_exits,
+            crossed,
+        });
         self.event(Event::LoopEnter(id));
         let head = self.push(Kind::Join(head_span));
         if let (Some(head), Some(tail)) = (head, &mut self.tail) {
@@ -73,7 +81,9 @@ impl Builder<'_, '_> {
             side.tail = self.tail.take().expect("the side is on a path");
         }
         if self.close_target(done, span) {
-            landing.into_iter().for_each(|point| self.flow.points[point].kind = Kind::Landing(head_span));
+            landing
+                .into_iter()
+                .for_each(|point| self.flow.points[point].kind = Kind::Landing(head_span));
         }
     }
 
@@ -116,7 +126,9 @@ impl Builder<'_, '_> {
     fn find_target(&self, label: Option<&Lifetime>) -> Option<usize> {
         use syn::ext::IdentExt;
         self.targets.iter().rposition(|target| match label {
-            Some(label) => target.label.as_ref().is_some_and(|name| name.unraw() == label.ident.unraw()),
+            Some(label) => {
+                target.label.as_ref().is_some_and(|name| name.unraw() == label.ident.unraw())
+            }
             None => target.repeats.is_some(),
         })
     }
@@ -129,7 +141,9 @@ impl Builder<'_, '_> {
     }
 
     pub(super) fn continue_at(&mut self, label: Option<&Lifetime>) {
-        if let Some((_, Some(head))) = self.jump(label, 1).and_then(|index| self.targets[index].repeats) {
+        if let Some((_, Some(head))) =
+            self.jump(label, 1).and_then(|index| self.targets[index].repeats)
+        {
             self.jump_to(head);
         }
     }
@@ -142,7 +156,8 @@ impl Builder<'_, '_> {
             return None;
         };
         self.tail?;
-        let loops: Vec<_> = self.targets[index..].iter().filter_map(|target| target.repeats).collect();
+        let loops: Vec<_> =
+            self.targets[index..].iter().filter_map(|target| target.repeats).collect();
         loops.iter().for_each(|(id, _)| self.flow.loops[*id].crossed |= loops.len() > 1);
         self.leave_loops(index + depth);
         Some(index)

@@ -24,8 +24,8 @@ enum Known {
 
 fn known(name: &str) -> Option<Known> {
     Some(match name {
-        "vec" | "format" | "format_args" | "print" | "println" | "eprint" | "eprintln" | "write"
-        | "writeln" => Known::Evaluates(usize::MAX),
+        "vec" | "format" | "format_args" | "print" | "println" | "eprint" | "eprintln"
+        | "write" | "writeln" => Known::Evaluates(usize::MAX),
         "assert_eq" | "assert_ne" => Known::Evaluates(2),
         "matches" => Known::Evaluates(1),
         "assert" | "dbg" => Known::Quotes,
@@ -33,7 +33,9 @@ fn known(name: &str) -> Option<Known> {
         "panic" | "todo" | "unimplemented" => Known::Exits(ExitKind::Panic),
         "unreachable" => Known::Exits(ExitKind::Unreachable),
         "cfg" | "column" | "compile_error" | "concat" | "env" | "file" | "include_bytes"
-        | "include_str" | "line" | "module_path" | "option_env" | "stringify" | "offset_of" => Known::Inert,
+        | "include_str" | "line" | "module_path" | "option_env" | "stringify" | "offset_of" => {
+            Known::Inert
+        }
         _ => return None,
     })
 }
@@ -41,7 +43,8 @@ fn known(name: &str) -> Option<Known> {
 impl Builder<'_, '_> {
     /// Handles `label!("name")`, and returns whether that is what `call` is.
     pub(super) fn label(&mut self, call: &syn::Macro) -> bool {
-        let is_label = self.standard_name(call, &["cfgmark_runtime"]).is_some_and(|name| name == "label");
+        let is_label =
+            self.standard_name(call, &["cfgmark_runtime"]).is_some_and(|name| name == "label");
         let Some(name) = is_label.then(|| call.parse_body::<syn::LitStr>().ok()).flatten() else {
             return false;
         };
@@ -66,13 +69,15 @@ impl Builder<'_, '_> {
         if self.label(call) {
             return;
         }
-        let span = self.span(extent::path_start(&call.path)).to(self.span(call.delimiter.span().close()));
+        let span =
+            self.span(extent::path_start(&call.path)).to(self.span(call.delimiter.span().close()));
         let name = call.path.segments.last().map(|last| last.ident.to_string()).unwrap_or_default();
         let place = match &*name {
             REPETITION => "a repetition in a macro's template".to_owned(),
             _ => format!("the arguments of `{name}!`"),
         };
-        let known = self.standard_name(call, &["std", "core", "alloc"]).and_then(|name| known(&name));
+        let known =
+            self.standard_name(call, &["std", "core", "alloc"]).and_then(|name| known(&name));
         if let Some(Known::Inert) = known {
             return self.code(Risk::None, span);
         }
@@ -100,7 +105,9 @@ impl Builder<'_, '_> {
                 },
                 Known::Quotes if index == 0 => self.frozen(argument, &place),
                 // Whatever a `panic!` does with its message, the call ends in a panic here.
-                Known::Exits(_) if Shapes::of(argument).hides_code() => self.unmeasured(span, &place),
+                Known::Exits(_) if Shapes::of(argument).hides_code() => {
+                    self.unmeasured(span, &place)
+                }
                 Known::Exits(_) => {}
                 _ => self.unseen(argument, &place),
             }
@@ -117,7 +124,11 @@ impl Builder<'_, '_> {
     /// An expression that surely runs, but that must stay as it is written.
     fn frozen(&mut self, expr: &Expr, place: &str) {
         let shapes = Shapes::of(expr);
-        if shapes.has_own_probes() || shapes.closures { self.unseen(expr, place) } else { self.expr(expr) }
+        if shapes.has_own_probes() || shapes.closures {
+            self.unseen(expr, place)
+        } else {
+            self.expr(expr)
+        }
     }
 
     /// An expression that gets no probes and no events.
@@ -193,7 +204,9 @@ impl Visit<'_> for Shapes {
             Expr::Return(_) | Expr::Break(_) | Expr::Continue(_) | Expr::Await(_) => {
                 (self.steps, self.leaves) = (true, true);
             }
-            Expr::Path(e) => self.leaves |= e.path.get_ident().is_some_and(crate::is_code_metavariable),
+            Expr::Path(e) => {
+                self.leaves |= e.path.get_ident().is_some_and(crate::is_code_metavariable)
+            }
             _ => {}
         }
         visit::visit_expr(self, expr);
@@ -207,13 +220,19 @@ impl Visit<'_> for Shapes {
     fn visit_macro(&mut self, call: &syn::Macro) {
         let name = call.path.segments.last().map(|last| last.ident.to_string()).unwrap_or_default();
         let wanted = if name == "matches" { 1 } else { usize::MAX };
-        match (known(&name), (|input: ParseStream| arguments(input, wanted)).parse2(call.tokens.clone())) {
+        match (
+            known(&name),
+            (|input: ParseStream| arguments(input, wanted)).parse2(call.tokens.clone()),
+        ) {
             (Some(Known::Inert), _) => {}
             (known, Ok(arguments)) => {
                 self.leaves |= known.is_none();
                 arguments.iter().for_each(|argument| self.visit_expr(argument));
             }
-            (_, Err(_)) => (self.branches, self.leaves) = (self.branches || tokens_branch(call.tokens.clone()), true),
+            (_, Err(_)) => {
+                (self.branches, self.leaves) =
+                    (self.branches || tokens_branch(call.tokens.clone()), true)
+            }
         }
     }
 }
@@ -225,7 +244,9 @@ pub(crate) fn tokens_branch(tokens: TokenStream) -> bool {
         let previous = joined.take();
         match token {
             TokenTree::Group(group) => tokens_branch(group.stream()),
-            TokenTree::Ident(word) => ["if", "match", "while", "loop"].iter().any(|keyword| word == keyword),
+            TokenTree::Ident(word) => {
+                ["if", "match", "while", "loop"].iter().any(|keyword| word == keyword)
+            }
             TokenTree::Punct(punct) => {
                 joined = (punct.spacing() == Spacing::Joint).then_some(punct.as_char());
                 matches!((previous, punct.as_char()), (Some('&'), '&') | (Some('|'), '|'))

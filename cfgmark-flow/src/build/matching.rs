@@ -21,7 +21,8 @@ impl Builder<'_, '_> {
                 pattern => (pattern, None),
             };
             let span = self.span(pattern.span());
-            let cfg = self.cfg_predicate(&arm.attrs).map(|predicate| self.flow.cfgs.push(predicate));
+            let cfg =
+                self.cfg_predicate(&arm.attrs).map(|predicate| self.flow.cfgs.push(predicate));
             let matched = case.map(|fork| {
                 let id = self.flow.arms.push(Arm { pattern: self.text(span), span });
                 let outcome = Outcome { subject: self.text(span), way: Way::Arm, span };
@@ -42,14 +43,22 @@ impl Builder<'_, '_> {
             ends.extend(self.suspend());
 
             let mut onward = split.no;
-            if let Some(again) = matched.and_then(|side| side.first).filter(|_| has_alternatives(pattern)) {
-                onward.iter_mut().for_each(|side| side.tail = self.allow_skip(side.tail, again, span));
+            if let Some(again) =
+                matched.and_then(|side| side.first).filter(|_| has_alternatives(pattern))
+            {
+                onward
+                    .iter_mut()
+                    .for_each(|side| side.tail = self.allow_skip(side.tail, again, span));
             }
             // Names that look like bindings could be constants, so the later arms stay in reach
             // of the decoder even where the graph has no link to them.
             let passed_over = case.filter(|_| cfg.is_some() || !looks_irrefutable(pattern));
             onward.extend(passed_over.map(|fork| {
-                self.side(fork, Outcome { subject: self.text(span), way: Way::LaterArms, span }, &[])
+                self.side(
+                    fork,
+                    Outcome { subject: self.text(span), way: Way::LaterArms, span },
+                    &[],
+                )
             }));
             self.join(onward, span);
             if index + 1 == e.arms.len() {
@@ -108,7 +117,8 @@ fn looks_irrefutable(pattern: &Pat) -> bool {
         Pat::Ident(name) => match &name.subpat {
             Some((_, inner)) => looks_irrefutable(inner),
             None => {
-                !name.ident.to_string().starts_with(char::is_uppercase) && !crate::is_metavariable(&name.ident)
+                !name.ident.to_string().starts_with(char::is_uppercase)
+                    && !crate::is_metavariable(&name.ident)
             }
         },
         Pat::Paren(inner) => looks_irrefutable(&inner.pat),

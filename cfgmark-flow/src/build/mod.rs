@@ -109,21 +109,24 @@ impl<'a> Context<'a> {
             flow
         });
 
-        let mut prologue = rewrite::function_entry(identity.id, identity.name_id, flow.as_ref().ok());
+        let entry = rewrite::function_entry(identity.id, identity.name_id, flow.as_ref().ok());
+        let mut prologue = vec![Part::Code(entry)];
         if let Ok(flow) = &flow {
-            prologue += &rewrite::enter(identity.id);
+            let known = self.inserts.len();
             for (point, shape) in shapes {
                 if let Some(probe) = flow.points[point].probe() {
                     self.inserts.extend(shape.inserts(probe, &flow.probes[probe]));
                 }
             }
+            let mut parts = self.inserts[known..].iter().flat_map(|insert| &insert.parts);
+            prologue.extend(parts.any(|part| matches!(part, Part::OpenCall(_))).then_some(Part::Imports));
+            prologue.push(Part::Code(rewrite::enter(identity.id)));
         }
-        let prologue = Part::Code(prologue);
-        self.inserts.extend(match wrap {
-            None => start.put([prologue]),
-            Some(close) => Around { open: start, close }
-                .put([Part::OpenBrace, prologue, Part::OpenParen], [Part::CloseParen, Part::CloseBrace]),
-        });
+        if let Some(close) = wrap {
+            prologue = [vec![Part::OpenBrace], prologue, vec![Part::OpenParen]].concat();
+            self.inserts.extend(close.put([Part::CloseParen, Part::CloseBrace]));
+        }
+        self.inserts.push(Insert { offset: start.offset, turn: start.turn, parts: prologue });
         self.bodies.insert(place, Body { identity, flow });
     }
 
@@ -141,7 +144,18 @@ impl<'a, 'c> Builder<'a, 'c> {
         flow.points.push(Point::new(Kind::Exit(Span::at(identity.span.end - 1))));
         let tail = Some(Tail { point: entry, unsure: false, may_have_left: false });
         let (shapes, after_awaits, targets, turnings, children) = Default::default();
-        Builder { context, identity, returns, flow, tail, shapes, after_awaits, targets, turnings, children }
+        Builder {
+            context,
+            identity,
+            returns,
+            flow,
+            tail,
+            shapes,
+            after_awaits,
+            targets,
+            turnings,
+            children,
+        }
     }
 
     /// Returns where the prologue goes, and where its braces close if the body has none.
@@ -161,7 +175,11 @@ impl<'a, 'c> Builder<'a, 'c> {
         }
         let around = Around { open, close: self.place(inside.end) };
         let is_block = matches!(code, Code::Block(_));
-        self.settle_value(if is_block { Shape::AfterBody(around) } else { Shape::AfterValue(around) });
+        self.settle_value(if is_block {
+            Shape::AfterBody(around)
+        } else {
+            Shape::AfterValue(around)
+        });
         self.exit(ExitKind::End, end);
         (start, (!is_block).then(|| self.place(inside.end)))
     }
@@ -176,7 +194,8 @@ impl<'a, 'c> Builder<'a, 'c> {
         *count += 1;
         let Identity { suffix, id, name_id, .. } = &self.identity;
         let (id, name_id) = (id.and(&part), name_id.and(&part));
-        let identity = Identity { suffix: format!("{suffix}{part}"), kind, id, name_id, head, span };
+        let identity =
+            Identity { suffix: format!("{suffix}{part}"), kind, id, name_id, head, span };
         self.context.build(identity, code, returns);
     }
 
@@ -221,7 +240,8 @@ impl<'a, 'c> Builder<'a, 'c> {
         // Runs of plain code share a point, which keeps large bodies small.
         match &mut self.flow.points[tail.point].kind {
             Kind::Code(known, extent) if *known == risk || risk == Risk::None => {
-                *extent = Span { start: extent.start.min(span.start), end: extent.end.max(span.end) };
+                *extent =
+                    Span { start: extent.start.min(span.start), end: extent.end.max(span.end) };
             }
             _ => drop(self.push(Kind::Code(risk, span))),
         }

@@ -4,8 +4,16 @@ use super::Marks;
 use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 
 /// Attributes that make a function a test or a benchmark, in std and in the common test crates.
-const TEST_ATTRIBUTES: [&str; 8] =
-    ["test", "bench", "rstest", "test_case", "test_matrix", "quickcheck", "proptest", "wasm_bindgen_test"];
+const TEST_ATTRIBUTES: [&str; 8] = [
+    "test",
+    "bench",
+    "rstest",
+    "test_case",
+    "test_matrix",
+    "quickcheck",
+    "proptest",
+    "wasm_bindgen_test",
+];
 
 pub(super) struct Attribute {
     /// The last segment of its path.
@@ -22,14 +30,21 @@ pub(super) struct Attributes(pub Vec<Attribute>);
 impl Attributes {
     /// Adds what is between the brackets of `#[…]`.
     pub fn add(&mut self, tokens: Vec<TokenTree>, conditional: bool) {
-        let path = tokens.iter().take_while(|token| matches!(token, TokenTree::Ident(_)) || is_punct(token, ':'));
+        let path = tokens
+            .iter()
+            .take_while(|token| matches!(token, TokenTree::Ident(_)) || is_punct(token, ':'));
         let length = path.count();
         let Some(name) = tokens[..length].last().map(TokenTree::to_string) else { return };
         match (&*name, &tokens[length..]) {
             ("doc", _) => {}
-            ("unsafe", [TokenTree::Group(inner)]) => self.add(inner.stream().into_iter().collect(), conditional),
+            ("unsafe", [TokenTree::Group(inner)]) => {
+                self.add(inner.stream().into_iter().collect(), conditional)
+            }
             ("cfg_attr", [TokenTree::Group(list)]) => {
-                split_at_commas(list.stream()).into_iter().skip(1).for_each(|inner| self.add(inner, true));
+                split_at_commas(list.stream())
+                    .into_iter()
+                    .skip(1)
+                    .for_each(|inner| self.add(inner, true));
             }
             (_, rest) => self.0.push(Attribute { name, rest: rest.to_vec(), conditional }),
         }
@@ -49,14 +64,16 @@ impl Attributes {
 
     /// The marks of an item with these attributes, inside one with the marks `outer`.
     pub fn marks(&self, outer: Marks) -> Marks {
-        let only_in_tests = |cfg: &Attribute| !cfg.conditional && cfg.list().is_some_and(needs_test);
+        let only_in_tests =
+            |cfg: &Attribute| !cfg.conditional && cfg.list().is_some_and(needs_test);
         let is_test = self.make_a_test() || self.named("cfg").any(only_in_tests);
         let coverage = self.named("coverage").filter_map(Attribute::list).last();
         Marks {
             // An attribute on a module does not reach the tests inside it.
             annotated: self.has("trace_paths") || (outer.annotated && !is_test),
             test_code: outer.test_code || is_test,
-            coverage_off: coverage.map_or(outer.coverage_off, |list| list.stream().to_string() == "off"),
+            coverage_off: coverage
+                .map_or(outer.coverage_off, |list| list.stream().to_string() == "off"),
             template: outer.template,
         }
     }
@@ -87,10 +104,14 @@ impl Attribute {
 /// Whether the predicate in `list` is false outside test builds.
 fn needs_test(list: &Group) -> bool {
     fn holds_only_in_tests(predicate: &[TokenTree]) -> bool {
-        let parts = |list: &Group| split_at_commas(list.stream()).into_iter().map(|part| holds_only_in_tests(&part));
+        let parts = |list: &Group| {
+            split_at_commas(list.stream()).into_iter().map(|part| holds_only_in_tests(&part))
+        };
         match predicate {
             [TokenTree::Ident(name)] => name == "test" || name == "doctest",
-            [TokenTree::Ident(name), TokenTree::Group(list)] if name == "all" => parts(list).any(|part| part),
+            [TokenTree::Ident(name), TokenTree::Group(list)] if name == "all" => {
+                parts(list).any(|part| part)
+            }
             [TokenTree::Ident(name), TokenTree::Group(list)] if name == "any" => {
                 !list.stream().is_empty() && parts(list).all(|part| part)
             }

@@ -22,10 +22,13 @@ impl Scanner<'_> {
     pub(super) fn function(&mut self, item: &Item, name: &Ident, scope: &Scope) {
         self.outline.has_panic_handler |= item.attrs.has("panic_handler");
         let mut owner = self.owner(item, name, scope);
-        let Some(body) = item.tokens.last().and_then(|last| group(last, Delimiter::Brace)) else { return };
+        let Some(body) = item.tokens.last().and_then(|last| group(last, Delimiter::Brace)) else {
+            return;
+        };
         let parsed = parse(body.stream());
         let braces = body.delim_span();
-        let (attrs, stmts) = parsed.as_ref().map_or((&[][..], &[][..]), |(attrs, stmts)| (attrs, stmts));
+        let (attrs, stmts) =
+            parsed.as_ref().map_or((&[][..], &[][..]), |(attrs, stmts)| (attrs, stmts));
         let block = Block { braces: &braces, attrs, stmts };
         owner.body = block.inside(self.source);
         if item.attrs.make_a_test() || item.attrs.has("intend") {
@@ -37,10 +40,16 @@ impl Scanner<'_> {
         let refusal = match &parsed {
             Err(error) => {
                 let line = self.source.line(self.source.span(error.span()).start);
-                let what = if scope.marks.template { "its template is not plain Rust" } else { "cfgmark cannot parse it" };
+                let what = if scope.marks.template {
+                    "its template is not plain Rust"
+                } else {
+                    "cfgmark cannot parse it"
+                };
                 Some(format!("{what} at line {line}: {error}"))
             }
-            Ok(_) if item.attrs.has("naked") => Some("a naked function has no room for probes".to_owned()),
+            Ok(_) if item.attrs.has("naked") => {
+                Some("a naked function has no room for probes".to_owned())
+            }
             Ok(_) if is_const => Some("a `const fn` cannot call the recorder".to_owned()),
             Ok(_) => None,
         };
@@ -50,9 +59,13 @@ impl Scanner<'_> {
         };
         if is_const && parsed.is_ok() {
             let entry = rewrite::function_entry(owner.identity.id, owner.identity.name_id, None);
-            context.inserts.extend(Place { offset: owner.body.start, turn: 0 }.put([Part::Code(entry)]));
+            context
+                .inserts
+                .extend(Place { offset: owner.body.start, turn: 0 }.put([Part::Code(entry)]));
         }
-        context.bodies.push(crate::build::Body { identity: owner.identity.clone(), flow: Err(reason) });
+        context
+            .bodies
+            .push(crate::build::Body { identity: owner.identity.clone(), flow: Err(reason) });
         context.build_inner(owner.identity.clone(), stmts);
         self.finish(context.into(), &owner);
     }
@@ -64,7 +77,10 @@ impl Scanner<'_> {
             _ => None,
         });
         let mut angles = items::Angles::default();
-        let equals = item.tokens.iter().position(|token| angles.depth_after(token) == 0 && is_punct(token, '='));
+        let equals = item
+            .tokens
+            .iter()
+            .position(|token| angles.depth_after(token) == 0 && is_punct(token, '='));
         let (Some(name), Some(equals)) = (name, equals) else { return };
         let value = &item.tokens[equals + 1..];
         let text = &self.source.text()[self.span(value).range()];
@@ -87,18 +103,29 @@ impl Scanner<'_> {
         let name_id = self.file.and(spelling).and(*twins);
         let id = name_id.and_tokens(item.qualifiers.iter().chain(item.tokens).cloned());
         let span = self.span(item.tokens);
-        let span = if item.qualifiers.is_empty() { span } else { self.span(item.qualifiers).to(span) };
+        let span =
+            if item.qualifiers.is_empty() { span } else { self.span(item.qualifiers).to(span) };
         let head = self.source.span(name.span());
-        let identity = Identity { suffix: String::new(), kind: FunctionKind::Function, id, name_id, head, span };
+        let identity = Identity {
+            suffix: String::new(),
+            kind: FunctionKind::Function,
+            id,
+            name_id,
+            head,
+            span,
+        };
         Owner { scope, identity, body: span }
     }
 
     fn test(&mut self, item: &Item, body: &Group, owner: &Owner) {
         let locate = |span| self.source.span(span);
-        let intents = item.attrs.named("intend").filter_map(|attribute| attribute.list()).map(|list| {
-            Intent::parse(list.stream(), list.span(), &locate)
-                .map_err(|error| Problem { span: locate(error.span()), message: error.to_string() })
-        });
+        let intents =
+            item.attrs.named("intend").filter_map(|attribute| attribute.list()).map(|list| {
+                Intent::parse(list.stream(), list.span(), &locate).map_err(|error| Problem {
+                    span: locate(error.span()),
+                    message: error.to_string(),
+                })
+            });
         self.outline.tests.push(Test {
             name: owner.scope.name.clone(),
             head: owner.identity.head,
@@ -116,18 +143,37 @@ impl Scanner<'_> {
             let Identity { suffix, kind, id, name_id, head, span } = body.identity;
             let (name, long_name) = (format!("{name}{suffix}"), format!("{long_name}{suffix}"));
             let (marks, flow, blind_spots) = (*marks, body.flow, Vec::new());
-            let function = Function { name, long_name, kind, id, name_id, head, span, marks, flow, blind_spots };
+            let function = Function {
+                name,
+                long_name,
+                kind,
+                id,
+                name_id,
+                head,
+                span,
+                marks,
+                flow,
+                blind_spots,
+            };
             self.outline.functions.push(function);
         }
         let functions = &mut self.outline.functions[first..];
         for (span, reason) in built.unmeasured {
-            if let Some(innermost) = functions.iter_mut().rfind(|function| function.span.contains(span)) {
+            if let Some(innermost) =
+                functions.iter_mut().rfind(|function| function.span.contains(span))
+            {
                 innermost.blind_spots.push((span, reason));
             }
         }
         if !functions.is_empty() {
             let (anchor, functions) = (owner.identity.head, first..first + functions.len());
-            self.outline.units.push(Unit { anchor, body: owner.body, marks: *marks, functions, inserts: built.inserts });
+            self.outline.units.push(Unit {
+                anchor,
+                body: owner.body,
+                marks: *marks,
+                functions,
+                inserts: built.inserts,
+            });
         }
         built.items.into_iter().for_each(|item| self.items(item, &owner.scope));
     }
@@ -149,14 +195,16 @@ impl From<Context<'_>> for Built {
 
 fn returns(signature: &[TokenTree]) -> Returns {
     let after_arrow = signature.iter().skip_while(|token| !is_punct(token, '-')).skip(2);
-    let output = after_arrow.take_while(|token| !is_word(token, "where") && group(token, Delimiter::Brace).is_none());
+    let output = after_arrow
+        .take_while(|token| !is_word(token, "where") && group(token, Delimiter::Brace).is_none());
     let output = output.cloned().collect::<TokenStream>().to_string();
     let opaque_closure = output.contains("impl ") && output.contains("Fn");
     if output == "!" || opaque_closure { Returns::Delicately } else { Returns::Plainly }
 }
 
 fn parse(tokens: TokenStream) -> syn::Result<Parsed> {
-    let body = |input: ParseStream| Ok((Attribute::parse_inner(input)?, syn::Block::parse_within(input)?));
+    let body =
+        |input: ParseStream| Ok((Attribute::parse_inner(input)?, syn::Block::parse_within(input)?));
     body.parse2(tokens.clone()).or_else(|error| body.parse2(as_modern(tokens)).map_err(|_| error))
 }
 
@@ -173,13 +221,20 @@ fn as_modern(tokens: TokenStream) -> TokenStream {
                 new.set_span(old.span());
                 vec![TokenTree::from(new)]
             }
-            TokenTree::Ident(word) if word == "async" || word == "await" || word == "try" || (word == "dyn" && !names_a_type) => {
+            TokenTree::Ident(word)
+                if word == "async"
+                    || word == "await"
+                    || word == "try"
+                    || (word == "dyn" && !names_a_type) =>
+            {
                 vec![Ident::new_raw(&word.to_string(), word.span()).into()]
             }
             // `&Fn(u8)` and `Box<Fn()>` are trait objects with no `dyn`.
             TokenTree::Ident(word)
                 if ["Fn", "FnMut", "FnOnce"].iter().any(|name| word == name)
-                    && before.is_some_and(|before| is_punct(before, '&') || is_punct(before, '<') || is_word(before, "mut")) =>
+                    && before.is_some_and(|before| {
+                        is_punct(before, '&') || is_punct(before, '<') || is_word(before, "mut")
+                    }) =>
             {
                 vec![Ident::new("dyn", word.span()).into(), token.clone()]
             }

@@ -45,9 +45,14 @@ pub(super) struct Item<'t> {
 }
 
 impl<'a> Scanner<'a> {
-    pub fn new(source: &'a Source, file: Fingerprint, tokens: TokenStream) -> Result<Self, Problem> {
+    pub fn new(
+        source: &'a Source,
+        file: Fingerprint,
+        tokens: TokenStream,
+    ) -> Result<Self, Problem> {
         let (outline, local_macros, quoting_macros, seen_names) = Default::default();
-        let mut scanner = Scanner { source, file, outline, local_macros, quoting_macros, seen_names };
+        let mut scanner =
+            Scanner { source, file, outline, local_macros, quoting_macros, seen_names };
         scanner.survey(tokens, 0)?;
         Ok(scanner)
     }
@@ -80,7 +85,9 @@ impl<'a> Scanner<'a> {
 
     pub fn span(&self, tokens: &[TokenTree]) -> Span {
         let ends = tokens.first().zip(tokens.last());
-        ends.map_or(Span::default(), |(first, last)| self.source.span(first.span()).to(self.source.span(last.span())))
+        ends.map_or(Span::default(), |(first, last)| {
+            self.source.span(first.span()).to(self.source.span(last.span()))
+        })
     }
 
     pub fn items(&mut self, tokens: TokenStream, scope: &Scope) {
@@ -89,7 +96,9 @@ impl<'a> Scanner<'a> {
         let mut attrs = Attributes::default();
         while !rest.is_empty() {
             match rest {
-                [hash, bang, TokenTree::Group(list), after @ ..] if is_punct(hash, '#') && is_punct(bang, '!') => {
+                [hash, bang, TokenTree::Group(list), after @ ..]
+                    if is_punct(hash, '#') && is_punct(bang, '!') =>
+                {
                     let mut inner = Attributes::default();
                     inner.add(list.stream().into_iter().collect(), false);
                     scope.marks = inner.marks(scope.marks);
@@ -99,14 +108,19 @@ impl<'a> Scanner<'a> {
                     attrs.add(list.stream().into_iter().collect(), false);
                     rest = after;
                 }
-                [name, _, TokenTree::Group(repeated), after @ ..] if is_word(name, crate::build::REPETITION) => {
+                [name, _, TokenTree::Group(repeated), after @ ..]
+                    if is_word(name, crate::build::REPETITION) =>
+                {
                     self.items(repeated.stream(), &scope);
                     rest = after;
                 }
                 _ => {
                     let (qualifiers, tokens) = rest.split_at(count_qualifiers(rest));
                     let (tokens, after) = tokens.split_at(item_length(tokens));
-                    self.item(Item { attrs: std::mem::take(&mut attrs), qualifiers, tokens }, &scope);
+                    self.item(
+                        Item { attrs: std::mem::take(&mut attrs), qualifiers, tokens },
+                        &scope,
+                    );
                     rest = after;
                 }
             }
@@ -134,7 +148,11 @@ impl<'a> Scanner<'a> {
                 inner.modules.push(ModuleName { name, locations: item.attrs.module_locations() });
                 match body {
                     Some(body) => self.items(body.stream(), &inner),
-                    None => self.outline.modules.push(Module { path: inner.modules, included: None, marks }),
+                    None => self.outline.modules.push(Module {
+                        path: inner.modules,
+                        included: None,
+                        marks,
+                    }),
                 }
             }
             _ => self.macro_item(&item, &Scope { marks, ..scope.clone() }),
@@ -160,7 +178,8 @@ impl<'a> Scanner<'a> {
     fn macro_invocation(&mut self, name: &TokenTree, arguments: &Group, scope: &Scope) {
         match &*name.to_string() {
             "include" => {
-                let (path, included) = (scope.modules.clone(), attrs::string_value(arguments.stream()));
+                let (path, included) =
+                    (scope.modules.clone(), attrs::string_value(arguments.stream()));
                 if included.is_some() {
                     self.outline.modules.push(Module { path, included, marks: scope.marks });
                 }
@@ -168,7 +187,9 @@ impl<'a> Scanner<'a> {
             // These only choose among the items in their braces.
             "cfg_if" | "cfg_select" => {
                 for token in arguments.stream() {
-                    group(&token, Delimiter::Brace).into_iter().for_each(|arm| self.items(arm.stream(), scope));
+                    group(&token, Delimiter::Brace)
+                        .into_iter()
+                        .for_each(|arm| self.items(arm.stream(), scope));
                 }
             }
             _ => self.macro_arguments(name, arguments, scope),
@@ -180,15 +201,26 @@ fn count_qualifiers(tokens: &[TokenTree]) -> usize {
     let mut count = 0;
     while let [token, next, ..] = &tokens[count..] {
         let begins_item = |token: &TokenTree| {
-            let words = ["fn", "impl", "trait", "mod", "const", "static", "unsafe", "async", "extern", "auto"];
+            let words = [
+                "fn", "impl", "trait", "mod", "const", "static", "unsafe", "async", "extern",
+                "auto",
+            ];
             words.iter().any(|word| is_word(token, word))
         };
         count += match &*token.to_string() {
             "pub" if group(next, Delimiter::Parenthesis).is_some() => 2,
             "extern" if matches!(next, TokenTree::Literal(_)) => 2,
             "pub" => 1,
-            "default" | "const" | "async" | "unsafe" | "safe" | "auto" | "extern" if begins_item(next) => 1,
-            _ if matches!(token, TokenTree::Ident(name) if is_metavariable(name)) && begins_item(next) => 1,
+            "default" | "const" | "async" | "unsafe" | "safe" | "auto" | "extern"
+                if begins_item(next) =>
+            {
+                1
+            }
+            _ if matches!(token, TokenTree::Ident(name) if is_metavariable(name))
+                && begins_item(next) =>
+            {
+                1
+            }
             _ => break,
         };
     }
@@ -197,7 +229,9 @@ fn count_qualifiers(tokens: &[TokenTree]) -> usize {
 
 /// An item ends at a semicolon, or at braces that are not part of a type or a value.
 fn item_length(tokens: &[TokenTree]) -> usize {
-    let ends_in_semicolon = ["const", "static", "use", "type", "let"].iter().any(|word| tokens.first().is_some_and(|first| is_word(first, word)));
+    let ends_in_semicolon = ["const", "static", "use", "type", "let"]
+        .iter()
+        .any(|word| tokens.first().is_some_and(|first| is_word(first, word)));
     let mut angles = Angles::default();
     let end = tokens.iter().position(|token| {
         let braces = angles.depth_after(token) == 0 && group(token, Delimiter::Brace).is_some();

@@ -15,11 +15,16 @@ pub(super) fn of_impl(scanner: &Scanner, header: &[TokenTree]) -> (String, Strin
     let depths: Vec<usize> = header.iter().map(|token| angles.depth_after(token)).collect();
     let outside = |from: usize, word: &str| {
         // `for<'a>` is a binder, not the `for` of an impl.
-        let binds = |at: usize| header.get(at + 2).is_some_and(|next| is_punct(next, '\'')) && is_punct(&header[at + 1], '<');
+        let binds = |at: usize| {
+            header.get(at + 2).is_some_and(|next| is_punct(next, '\''))
+                && is_punct(&header[at + 1], '<')
+        };
         (from..header.len()).find(|&at| depths[at] == 0 && is_word(&header[at], word) && !binds(at))
     };
     let start = match header.first() {
-        Some(first) if is_punct(first, '<') => depths.iter().position(|&depth| depth == 0).map_or(0, |at| at + 1),
+        Some(first) if is_punct(first, '<') => {
+            depths.iter().position(|&depth| depth == 0).map_or(0, |at| at + 1)
+        }
         _ => 0,
     };
     let end = outside(start, "where").unwrap_or(header.len());
@@ -30,7 +35,9 @@ pub(super) fn of_impl(scanner: &Scanner, header: &[TokenTree]) -> (String, Strin
     let self_type = text(&header[type_start..end]);
     let is_path = matches!(header.get(type_start), Some(TokenTree::Ident(_)));
     let last_name = (type_start..end).rev().find_map(|at| match &header[at] {
-        TokenTree::Ident(name) if depths[at] == 0 && is_path && !self_type.contains('+') => Some(of_ident(name)),
+        TokenTree::Ident(name) if depths[at] == 0 && is_path && !self_type.contains('+') => {
+            Some(of_ident(name))
+        }
         _ => None,
     });
     let long_name = match split {

@@ -31,7 +31,9 @@ pub(super) fn written_form(ident: &Ident) -> Option<String> {
 pub(super) fn may_quote(rules: TokenStream) -> bool {
     let mut fragments = HashMap::new();
     collect_fragments(rules.clone(), &mut fragments);
-    let whole_items = fragments.values().all(|kind| ["item", "meta", "vis", "ident", "literal"].contains(&&**kind));
+    let whole_items = fragments
+        .values()
+        .all(|kind| ["item", "meta", "vis", "ident", "literal"].contains(&&**kind));
     !whole_items || !fragments.values().any(|kind| kind == "item") || has_word(rules, "stringify")
 }
 
@@ -41,7 +43,9 @@ impl Scanner<'_> {
         let scope = outer.within(&name, &name, Marks { template: true, ..outer.marks });
         let rules: Vec<TokenTree> = rules.stream().into_iter().collect();
         for rule in rules.split(|token| is_punct(token, ';')) {
-            let [TokenTree::Group(matcher), _, _, TokenTree::Group(template)] = rule else { continue };
+            let [TokenTree::Group(matcher), _, _, TokenTree::Group(template)] = rule else {
+                continue;
+            };
             let mut fragments = HashMap::new();
             collect_fragments(matcher.stream(), &mut fragments);
             let known = (self.outline.functions.len(), self.outline.unmeasured.len());
@@ -68,7 +72,12 @@ impl Scanner<'_> {
 
     fn list(&mut self, scope: &Scope, code: &Group, reason: &str) {
         let (name, span) = (scope.name.clone(), self.source.span(code.span()));
-        self.outline.unmeasured.push(Unmeasured { name, span, marks: scope.marks, reason: reason.to_owned() });
+        self.outline.unmeasured.push(Unmeasured {
+            name,
+            span,
+            marks: scope.marks,
+            reason: reason.to_owned(),
+        });
     }
 }
 
@@ -96,16 +105,23 @@ fn substitute(template: TokenStream, fragments: &HashMap<String, String>) -> Tok
         group.set_span(span);
         TokenTree::from(group)
     };
-    let cover = |first: &TokenTree, last: &TokenTree| first.span().join(last.span()).unwrap_or(first.span());
+    let cover = |first: &TokenTree, last: &TokenTree| {
+        first.span().join(last.span()).unwrap_or(first.span())
+    };
     while let [token, after @ ..] = rest {
         rest = after;
         match (token, after) {
-            (TokenTree::Group(inner), _) => plain.push(regroup(inner.delimiter(), inner, inner.span())),
+            (TokenTree::Group(inner), _) => {
+                plain.push(regroup(inner.delimiter(), inner, inner.span()))
+            }
             (dollar, [name @ TokenTree::Ident(word), after @ ..]) if is_punct(dollar, '$') => {
-                let (word, span) = (syn::ext::IdentExt::unraw(word).to_string(), cover(dollar, name));
+                let (word, span) =
+                    (syn::ext::IdentExt::unraw(word).to_string(), cover(dollar, name));
                 let spelt = match fragments.get(&word).map(String::as_str) {
                     None if word == "crate" => word,
-                    Some("ident" | "ty" | "path" | "literal" | "vis" | "pat" | "pat_param") => NAME.to_owned() + &word,
+                    Some("ident" | "ty" | "path" | "literal" | "vis" | "pat" | "pat_param") => {
+                        NAME.to_owned() + &word
+                    }
                     Some("lifetime") => {
                         let mut quote = Punct::new('\'', Spacing::Joint);
                         quote.set_span(dollar.span());
@@ -118,10 +134,14 @@ fn substitute(template: TokenStream, fragments: &HashMap<String, String>) -> Tok
                 rest = after;
             }
             (dollar, [TokenTree::Group(inner), after @ ..]) if is_punct(dollar, '$') => {
-                let is_operator = |token: &TokenTree| "*+?".chars().any(|operator| is_punct(token, operator));
+                let is_operator =
+                    |token: &TokenTree| "*+?".chars().any(|operator| is_punct(token, operator));
                 let Some(operator) = after.iter().take(3).position(is_operator) else { continue };
                 // In `$(…)+*` the first operator is the separator.
-                let operator = operator + usize::from(operator == 0 && after.get(1).is_some_and(|next| is_punct(next, '*')));
+                let operator = operator
+                    + usize::from(
+                        operator == 0 && after.get(1).is_some_and(|next| is_punct(next, '*')),
+                    );
                 plain.push(Ident::new(REPETITION, dollar.span()).into());
                 plain.push(Punct::new('!', Spacing::Alone).into());
                 plain.push(regroup(Delimiter::Brace, inner, cover(dollar, &after[operator])));

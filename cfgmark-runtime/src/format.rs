@@ -1,0 +1,156 @@
+//! The layout of a record file, which the recorder writes in place and `cfgmark` reads.
+//!
+//! One process writes one file, as a run of chunks. Each starts on a multiple of [`GRANULE`] with a
+//! [`ChunkHead`]. The first chunk holds a [`Header`], and the rest hold [`Slot`]s or [`Entry`]s.
+//! Space that was reserved and never used is zero. Numbers are in the machine's byte order.
+
+pub const MAGIC: [u8; 8] = *b"cfgmark\0";
+pub const VERSION: u32 = 1;
+pub const GRANULE: usize = 4096;
+/// A subject or command line of this length may have been cut short.
+pub const MAX_TEXT: usize = 8191;
+
+/// What a catalog lists. Generated code cannot say `u64`, since users may have taken that name.
+pub type Id = u64;
+
+/// Under the build directory. Holds one directory of record files for each way to run tests.
+pub const RECORDS: &str = "cfgmark/records";
+/// Under the build directory. Holds lists of the ids in a binary, each named by its hash.
+pub const CATALOGS: &str = "cfgmark/catalogs";
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct ChunkHead {
+    pub magic: [u8; 8],
+    pub version: u32,
+    pub kind: u32,
+    /// In bytes, this head included.
+    pub length: u64,
+    pub reserved: u64,
+}
+
+impl ChunkHead {
+    pub const HEADER: u32 = 1;
+    pub const SLOTS: u32 = 2;
+    pub const ENTRIES: u32 = 3;
+}
+
+/// Followed by the subject and then the arguments.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Header {
+    /// Not zero if the file could not grow, so that calls are missing.
+    pub incomplete: u32,
+    pub role: u32,
+    /// Nanoseconds since the Unix epoch.
+    pub started: u64,
+    /// Shared by the processes of one run of a test binary, or of one package's doctests.
+    pub run: u64,
+    pub catalog: u64,
+    /// The length of the test binary's path, or of the package's name for doctests.
+    pub subject: u32,
+    /// The length of the test binary's command line, which has a zero after each argument.
+    pub arguments: u32,
+}
+
+impl Header {
+    pub const HARNESS: u32 = 1;
+    /// A process that the test binary started or forked.
+    pub const CHILD: u32 = 2;
+    pub const DOCTEST: u32 = 3;
+}
+
+/// A call in progress. Probes write to it directly, so it shows how far a killed call had come.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Slot {
+    /// The path word.
+    pub w: u64,
+    /// The last probe.
+    pub at: u32,
+    pub owner: u32,
+    /// As in [`Entry`], or zero if the slot is free.
+    pub parent: u64,
+    /// The stretch before this one, which is held back while it repeats.
+    pub held_word: u64,
+    pub held_ends: Ends,
+    pub held_count: u32,
+    /// The address of the next free slot.
+    pub next: u64,
+}
+
+/// Set in [`Slot::owner`] for a call that began while its thread was already panicking.
+pub const DURING_PANIC: u32 = 1 << 31;
+
+/// The last probe of a stretch, and the probe or ending that came next.
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(C)]
+pub struct Ends {
+    pub last: u16,
+    pub then: u16,
+}
+
+impl Ends {
+    pub const LEFT: u16 = u16::MAX;
+    pub const PANICKED: u16 = u16::MAX - 1;
+}
+
+/// One stretch of one or more calls. Calls that began alike share their first entries.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Entry {
+    /// A function's id, which has its top bit set; or the file offset of the stretch before; or
+    /// [`Entry::NOTE`]. It is written last, so an entry that has it is whole.
+    pub parent: u64,
+    pub word: u64,
+    pub ends: Ends,
+    /// The thread that began the call, if this is the call's last stretch.
+    pub owner: u32,
+    /// How many calls ended so, or how many times in a row a stretch that goes on was run.
+    pub count: u64,
+}
+
+impl Entry {
+    /// The entry is a note about `owner`. `word` is its kind, and `count` bytes of text follow.
+    pub const NOTE: u64 = 1;
+
+    /// The thread's name, empty if it has none.
+    pub const THREAD: u64 = 1;
+    /// The name of a test function that passed.
+    pub const PASSED: u64 = 2;
+    pub const FAILED: u64 = 3;
+}
+
+/// Names a catalog, and shows whether it is damaged (FNV-1a).
+pub fn checksum(bytes: &[u8]) -> u64 {
+    bytes.iter().fold(0xcbf2_9ce4_8422_2325, |hash, &byte| {
+        (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3)
+    })
+}
+
+/// Types that any bytes are a value of, and that have no padding.
+///
+/// # Safety
+/// The type must be `repr(C)`, with only integers in it and no gaps between them.
+pub unsafe trait Plain: Copy {
+    /// The value at the start of `bytes`, if they are long enough.
+    fn read(bytes: &[u8]) -> Option<Self> {
+        // SAFETY: the length is checked, the read needs no alignment, and any bytes are valid.
+        (bytes.len() >= size_of::<Self>())
+            .then(|| unsafe { bytes.as_ptr().cast::<Self>().read_unaligned() })
+    }
+
+    fn bytes(&self) -> &[u8] {
+        // SAFETY: with no padding, every byte of the value is initialised.
+        unsafe { core::slice::from_raw_parts((&raw const *self).cast(), size_of::<Self>()) }
+    }
+}
+
+macro_rules! plain {
+    ($($name:ident = $size:literal),*) => {$(
+        const _: () = assert!(size_of::<$name>() == $size);
+        // SAFETY: it holds only integers, and the assertion shows that their sizes add up.
+        unsafe impl Plain for $name {}
+    )*};
+}
+plain!(ChunkHead = 32, Header = 40, Slot = 48, Entry = 32, u64 = 8);

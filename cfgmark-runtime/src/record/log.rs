@@ -1,0 +1,142 @@
+//! Appends entries to the file, and finds those written lately so that equal calls only count.
+
+use super::{file, sys};
+use crate::format::{ChunkHead, Ends, Entry, GRANULE};
+use core::sync::atomic::{Ordering, compiler_fence};
+
+/// Only the newest chunk is mapped, which bounds the memory that a long test takes.
+const MAX_CHUNK: usize = 4 << 20;
+const MAX_ENTRIES: usize = MAX_CHUNK / size_of::<Entry>();
+const MAX_NOTE: usize = 2048;
+
+pub(super) struct Log {
+    chunk: file::Chunk,
+    used: usize,
+    /// An open-addressed table of the chunk's entries, by their number plus one. It is never more
+    /// than half full.
+    index: *mut u32,
+    /// The table has `2 ^ (64 - shift)` places.
+    shift: u32,
+}
+
+impl Log {
+    pub fn new() -> Log {
+        let index = sys::map_private(2 * MAX_ENTRIES * size_of::<u32>()).cast();
+        let chunk = file::new_chunk(ChunkHead::ENTRIES, GRANULE);
+        Log { shift: shift_for(&chunk), chunk, used: 0, index }
+    }
+
+    /// Counts one more call like one in this chunk, and returns whether there was one.
+    #[inline(always)]
+    pub fn count_again(&mut self, call: &Entry) -> bool {
+        let Ok(found) = self.find(call, |_| true) else { return false };
+        // SAFETY: `find` gives entries of the mapped chunk, which only this recorder writes.
+        unsafe { (*found).count += 1 };
+        true
+    }
+
+    pub fn count(&mut self, call: &Entry) {
+        match self.find(call, |_| true) {
+            // SAFETY: as in `count_again`.
+            Ok(found) => unsafe { (*found).count += 1 },
+            Err(place) => drop(self.insert(call, place)),
+        }
+    }
+
+    /// Returns the file offset of an entry equal to `stretch`.
+    pub fn intern(&mut self, stretch: &Entry) -> u64 {
+        let found = self.find(stretch, |entry| entry.count == stretch.count);
+        let entry = found.unwrap_or_else(|place| self.insert(stretch, place));
+        self.chunk.offset_of(entry.cast())
+    }
+
+    pub fn note(&mut self, kind: u64, owner: u32, text: &[u8]) {
+        let text = &text[..text.len().min(MAX_NOTE)];
+        let cells = 1 + text.len().div_ceil(size_of::<Entry>());
+        if self.used + cells > self.capacity() {
+            self.turn_page();
+        }
+        let note = Entry {
+            parent: Entry::NOTE,
+            word: kind,
+            ends: Ends { last: 0, then: 0 },
+            owner,
+            count: text.len() as u64,
+        };
+        let entry = self.append(&note);
+        // SAFETY: there is room for `cells` entries, since even a new chunk holds the longest note.
+        unsafe { entry.add(1).cast::<u8>().copy_from_nonoverlapping(text.as_ptr(), text.len()) };
+        self.used += cells - 1;
+    }
+
+    /// Returns the entry with the same key, or the place in the index where it would go.
+    #[inline(always)]
+    fn find(&self, key: &Entry, also: impl Fn(&Entry) -> bool) -> Result<*mut Entry, usize> {
+        let rest = |entry: &Entry| {
+            u64::from(entry.ends.last)
+                | u64::from(entry.ends.then) << 16
+                | u64::from(entry.owner) << 32
+        };
+        let mixed = (key.parent ^ rest(key).rotate_left(20)).wrapping_mul(0xf135_7aea_2e62_a9c5);
+        let mut place =
+            ((mixed ^ key.word).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> self.shift) as usize;
+        loop {
+            // SAFETY: `place` is within the table, whose numbers all name entries in the chunk.
+            let entry = unsafe {
+                let number = (*self.index.add(place)).checked_sub(1).ok_or(place)?;
+                &mut *self.entries().add(number as usize)
+            };
+            if entry.word == key.word
+                && entry.parent == key.parent
+                && rest(entry) == rest(key)
+                && also(entry)
+            {
+                return Ok(entry);
+            }
+            place = (place + 1) & (usize::MAX >> self.shift);
+        }
+    }
+
+    fn insert(&mut self, entry: &Entry, mut place: usize) -> *mut Entry {
+        if self.used == self.capacity() {
+            self.turn_page();
+            place = self.find(entry, |_| false).err().unwrap_or(0);
+        }
+        let written = self.append(entry);
+        // SAFETY: `place` is from `find`, so it is within the table.
+        unsafe { *self.index.add(place) = self.used as u32 };
+        written
+    }
+
+    fn append(&mut self, entry: &Entry) -> *mut Entry {
+        // SAFETY: callers have made room, and only this recorder writes to the chunk.
+        let cell = unsafe { &mut *self.entries().add(self.used) };
+        *cell = Entry { parent: 0, ..*entry };
+        compiler_fence(Ordering::SeqCst);
+        cell.parent = entry.parent;
+        self.used += 1;
+        cell
+    }
+
+    #[cold]
+    fn turn_page(&mut self) {
+        let next = file::new_chunk(ChunkHead::ENTRIES, (self.chunk.length * 4).min(MAX_CHUNK));
+        // SAFETY: this is the part of the table that was in use.
+        unsafe { self.index.write_bytes(0, 1 << (64 - self.shift)) };
+        (self.shift, self.used) = (shift_for(&next), 0);
+        core::mem::replace(&mut self.chunk, next).unmap();
+    }
+
+    #[inline(always)]
+    fn entries(&self) -> *mut Entry {
+        self.chunk.contents().cast()
+    }
+
+    fn capacity(&self) -> usize {
+        self.chunk.room() / size_of::<Entry>()
+    }
+}
+
+fn shift_for(chunk: &file::Chunk) -> u32 {
+    64 - (2 * chunk.length / size_of::<Entry>()).ilog2()
+}

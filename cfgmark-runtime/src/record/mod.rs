@@ -1,0 +1,138 @@
+//! Records calls into a file that is mapped into memory.
+//!
+//! This code is reached from allocators, signal handlers, thread-local destructors and forked
+//! children. So it takes no lock, never uses the global allocator, and leaves `errno` as it was.
+
+mod file;
+mod log;
+mod run;
+mod sys;
+mod threads;
+
+use crate::format::{DURING_PANIC, Ends, Entry, Slot};
+use core::panic::{RefUnwindSafe, UnwindSafe};
+use std::thread::panicking;
+use threads::Recorder;
+
+/// Puts ids in the binary's catalog.
+#[macro_export]
+#[doc(hidden)]
+macro_rules! __compiled {
+    ($count:literal; $($id:expr),*) => {
+        const _: () = {
+            #[used]
+            #[unsafe(link_section = "cfgmark_catalog")]
+            static __CFGMARK_IDS: [$crate::format::Id; $count] = [$($id),*];
+        };
+    };
+}
+
+/// One call in progress. Probes write to its slot, and dropping it files the call.
+pub struct Frame {
+    pub s: &'static mut Slot,
+}
+
+// A future that holds a frame keeps the auto traits that it had without one.
+impl UnwindSafe for Frame {}
+impl RefUnwindSafe for Frame {}
+
+#[inline(never)]
+pub fn enter(function: u64) -> Frame {
+    let Some(recorder) = threads::take() else { return enter_slowly(function) };
+    if recorder.free.is_null() || panicking() {
+        threads::put(recorder);
+        return enter_slowly(function);
+    }
+    let frame = recorder.begin(function, recorder.owner);
+    threads::put(recorder);
+    frame
+}
+
+#[cold]
+#[inline(never)]
+fn enter_slowly(function: u64) -> Frame {
+    threads::with(|recorder| {
+        recorder.refill();
+        recorder.begin(function, recorder.owner | if panicking() { DURING_PANIC } else { 0 })
+    })
+}
+
+impl Drop for Frame {
+    #[inline(always)]
+    fn drop(&mut self) {
+        leave(self.s);
+    }
+}
+
+/// `extern "C"` tells callers that it cannot unwind, which spares them a landing pad.
+#[inline(never)]
+extern "C" fn leave(slot: &mut Slot) {
+    let Some(recorder) = threads::take() else { return leave_slowly(slot) };
+    let call = slot.stretch(Ends::LEFT, slot.owner);
+    let usual = slot.owner == recorder.owner && slot.held_count == 0 && !panicking();
+    if usual && recorder.log.count_again(&call) {
+        recorder.release(slot);
+        return threads::put(recorder);
+    }
+    threads::put(recorder);
+    leave_slowly(slot);
+}
+
+#[cold]
+#[inline(never)]
+extern "C" fn leave_slowly(slot: &mut Slot) {
+    // A forked child starts with blank slots for the calls that its parent was in.
+    if slot.parent == 0 {
+        return;
+    }
+    let panicked = panicking() && slot.owner & DURING_PANIC == 0;
+    let owner = slot.owner & !DURING_PANIC;
+    threads::with(|recorder| {
+        slot.file_held(recorder);
+        recorder
+            .log
+            .count(&slot.stretch(if panicked { Ends::PANICKED } else { Ends::LEFT }, owner));
+        if owner == recorder.owner { recorder.release(slot) } else { threads::send_back(slot) }
+    });
+}
+
+impl Slot {
+    /// Ends the path word, because it is full or because a hidden jump has landed. The next word
+    /// starts at the probe `next`.
+    #[inline(never)]
+    pub extern "C" fn spill(&mut self, next: u16) {
+        let ends = Ends { last: self.at as u16, then: next };
+        let repeats = self.held_word == self.w && self.held_ends == ends;
+        if self.held_count > 0 && (!repeats || self.held_count == u32::MAX) && self.parent != 0 {
+            threads::with(|recorder| self.file_held(recorder));
+        }
+        (self.held_word, self.held_ends) = (self.w, ends);
+        self.held_count = self.held_count.wrapping_add(1);
+        self.w = 1;
+    }
+
+    fn file_held(&mut self, recorder: &mut Recorder) {
+        if self.held_count > 0 {
+            let (word, ends, count) = (self.held_word, self.held_ends, self.held_count.into());
+            self.parent =
+                recorder.log.intern(&Entry { parent: self.parent, word, ends, owner: 0, count });
+            self.held_count = 0;
+        }
+    }
+
+    #[inline(always)]
+    fn stretch(&self, then: u16, owner: u32) -> Entry {
+        Entry {
+            parent: self.parent,
+            word: self.w,
+            ends: Ends { last: self.at as u16, then },
+            owner,
+            count: 1,
+        }
+    }
+}
+
+/// Writes a note about the current thread.
+pub(super) fn note(kind: u64, text: &str) {
+    threads::with(|recorder| recorder.log.note(kind, recorder.owner, text.as_bytes()));
+}

@@ -1,0 +1,77 @@
+//! Works out which run of which tests this process is part of, if any.
+
+use super::sys::{self, Text};
+use crate::format::{Header, checksum};
+
+/// How many parents to look through for a test binary or rustdoc.
+const MAX_ANCESTORS: usize = 12;
+
+pub(super) struct Run {
+    pub role: u32,
+    /// From the number and the start time of the process that leads the run.
+    pub id: u64,
+    pub subject: Text,
+    pub arguments: Text,
+    /// Room to build paths in, since a thread's stack may be tiny.
+    pub scratch: Text,
+    contents: Text,
+}
+
+impl Run {
+    pub const ROOT: &str = env!("CFGMARK_BUILD_ROOT");
+
+    /// The outermost test binary or rustdoc between this process and cargo leads the run.
+    pub fn find(&mut self) -> Option<()> {
+        let mut process = sys::process_id();
+        for generation in 0..MAX_ANCESTORS {
+            let Some((parent, started)) = self.status(process) else { break };
+            self.scratch.clear().add("/proc/").decimal(process).add("/exe");
+            sys::read_link(&self.scratch, &mut self.contents);
+            let exe = self.contents.bytes();
+            let name = exe.rsplit(|&byte| byte == b'/').next()?;
+            let id = u64::from(process) << 40 ^ started;
+            if name == b"cargo" || name == b"cargo-nextest" {
+                break;
+            } else if name == b"rustdoc" {
+                (self.role, self.id) = (Header::DOCTEST, id);
+                self.subject.clear().add(sys::variable(c"CARGO_PKG_NAME").unwrap_or_default());
+                self.arguments.clear();
+            } else if is_test_binary(name)
+                && (generation == 0 || exe.starts_with(Run::ROOT.as_bytes()))
+            {
+                (self.role, self.id) =
+                    (if generation == 0 { Header::HARNESS } else { Header::CHILD }, id);
+                self.subject.clear().add(exe);
+                self.scratch.clear().add("/proc/").decimal(process).add("/cmdline");
+                sys::read(&self.scratch, &mut self.arguments);
+            }
+            process = parent;
+        }
+        let mut arguments = self.arguments.bytes().split(|&byte| byte == 0);
+        let runs_tests = !arguments.any(|argument| argument == b"--list" || argument == b"--bench");
+        (self.role != 0 && runs_tests).then_some(())
+    }
+
+    /// The same for every run of the same tests.
+    pub fn key(&self) -> u64 {
+        let arguments = self.arguments.bytes();
+        let after_program = arguments.iter().position(|&byte| byte == 0).unwrap_or(0);
+        checksum(self.subject.bytes()) ^ checksum(&arguments[after_program..]).rotate_left(1)
+    }
+
+    /// The parent and the start time of a process.
+    fn status(&mut self, process: u32) -> Option<(u32, u64)> {
+        self.scratch.clear().add("/proc/").decimal(process).add("/stat");
+        sys::read(&self.scratch, &mut self.contents);
+        // The program's name comes before these fields, in parentheses, and may hold anything.
+        let fields = self.contents.bytes().rsplit(|&byte| byte == b')').next()?;
+        let mut fields = core::str::from_utf8(fields).ok()?.split_ascii_whitespace();
+        Some((fields.nth(1)?.parse().ok()?, fields.nth(17)?.parse().ok()?))
+    }
+}
+
+/// Cargo ends the name of a test binary with a hash, and runs other programs by a plain name.
+fn is_test_binary(name: &[u8]) -> bool {
+    name.last_chunk::<17>()
+        .is_some_and(|end| end[0] == b'-' && end[1..].iter().all(u8::is_ascii_hexdigit))
+}
