@@ -1,7 +1,7 @@
 //! Turns a recorded path word back into the events that the call passed.
 
 use crate::points::{Kind, Points, Risk};
-use crate::{Event, ExitKind, Flow, Id, PointId, ProbeId, Table};
+use crate::{Event, ExitKind, Flow, HopId, Id, PointId, ProbeId, Table};
 
 /// As much of a call as fits in one path word.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -27,21 +27,23 @@ pub enum Then {
 pub struct Decoder<'a> {
     flow: &'a Flow,
     ways: Table<ProbeId, Ways>,
+    hops: Table<HopId, Vec<Event>>,
+    start: HopId,
+    broke: HopId,
 }
 
-/// The events around one probe.
-#[derive(Default)]
+/// The hops around one probe.
 struct Ways {
     /// Up to each probe that can come next, sorted by that probe's code.
-    onward: Vec<(ProbeId, Vec<Event>)>,
+    onward: Vec<(ProbeId, HopId)>,
     /// Up to the exit, if a call that leaves from here can only have gone that way.
-    to_exit: Option<Vec<Event>>,
-    /// Those that follow whatever happens next.
-    certain: Vec<Event>,
+    to_exit: Option<HopId>,
+    /// What follows whatever happens next.
+    certain: HopId,
     /// The certain events end in a `panic!`.
     panics: bool,
-    /// Those that a call must have passed to get here, even by a hidden jump.
-    arrival: Vec<Event>,
+    /// What a call must have passed to get here, even by a hidden jump.
+    arrival: HopId,
 }
 
 impl<'a> Decoder<'a> {
@@ -51,44 +53,48 @@ impl<'a> Decoder<'a> {
         for (id, point) in points.iter() {
             point.next.iter().for_each(|&next| before[next].push(id));
         }
+        let mut hops = Table::default();
+        let start =
+            hops.push(points[points.entry()].begins.map(Event::Begin).into_iter().collect());
+        let broke = hops.push(vec![Event::Broke]);
         let ways = flow.probes.rows().iter().map(|probe| {
-            let mut ways = Ways::default();
+            let (mut onward, mut to_exit) = (Vec::new(), None);
             points.routes(probe.point, |route| match points[route[route.len() - 1]].probe() {
-                Some(next) => ways.onward.push((next, events(points, route))),
+                Some(next) => onward.push((next, hops.push(events(points, route)))),
                 None if route.iter().all(|&id| returns_through(flow, id)) => {
-                    ways.to_exit = Some(events(points, route));
+                    to_exit = Some(hops.push(events(points, route)));
                 }
                 None => {}
             });
-            ways.onward.sort_by_key(|(next, _)| flow.probes[*next].code);
-            let certain = certain_route(points, probe.point);
-            ways.panics = certain.iter().any(|&id| is_panic(flow, id));
-            let reaches_exit = certain.last() == Some(&points.exit()) && !ways.panics;
-            // A call that did not return cannot be shown as having reached the exit.
-            let certain = &certain[..certain.len() - usize::from(reaches_exit)];
-            ways.certain = events(points, certain);
-            ways.certain.retain(|event| ways.panics || !matches!(event, Event::Exit(_)));
-            ways.arrival = events(points, &arrival_route(points, &before, probe.point));
-            ways
+            onward.sort_by_key(|(next, _)| flow.probes[*next].code);
+            let mut certain = certain_route(points, probe.point);
+            let panics = certain.iter().any(|&id| is_panic(flow, id));
+            // A call that did not return cannot be shown as having reached an exit.
+            let leaving = |&id: &PointId| matches!(points[id].kind, Kind::Event(Event::Exit(_)));
+            if let Some(exit) = certain.iter().position(leaving).filter(|_| !panics) {
+                certain.truncate(exit);
+            }
+            let certain = hops.push(events(points, &certain));
+            let arrival = hops.push(events(points, &arrival_route(points, &before, probe.point)));
+            Ways { onward, to_exit, certain, panics, arrival }
         });
-        Decoder { flow, ways: ways.collect() }
+        Decoder { flow, ways: ways.collect(), hops, start, broke }
     }
 
-    /// Returns nothing if no call of this function could have made the stretch.
-    pub fn decode(&self, stretch: Stretch) -> Option<Vec<Event>> {
-        let mut events = Vec::new();
-        self.visit(stretch, |run| events.extend_from_slice(run))?;
-        Some(events)
+    /// The events of each hop. A call is a run of hops.
+    pub fn hops(&self) -> &Table<HopId, Vec<Event>> {
+        &self.hops
     }
 
-    /// Like [`Decoder::decode`], but hands over the events in runs, without copying them.
-    pub fn visit(&self, stretch: Stretch, mut emit: impl FnMut(&[Event])) -> Option<()> {
+    /// Gives the hops of a stretch in order. Returns nothing, perhaps after giving some, if no
+    /// call of this function could have made the stretch.
+    pub fn decode(&self, stretch: Stretch, mut emit: impl FnMut(HopId)) -> Option<()> {
         let probes = &self.flow.probes;
         let known = |probe: ProbeId| (probe.index() < probes.len()).then_some(probe);
         let mut at = known(stretch.first)?;
         let mut unread = stretch.word.checked_ilog2()?.checked_sub(probes[at].width)?;
         if at.index() == 0 {
-            emit(self.flow.points.rows()[0].begins.map(Event::Begin).as_slice());
+            emit(self.start);
         }
         while unread > 0 || at != stretch.last {
             let onward = &self.ways[at].onward;
@@ -96,27 +102,26 @@ impl<'a> Decoder<'a> {
             unread = unread.checked_sub(width)?;
             let code = stretch.word >> unread & ((1 << width) - 1);
             let way = onward.binary_search_by_key(&code, |(next, _)| probes[*next].code).ok()?;
-            emit(&onward[way].1);
+            emit(onward[way].1);
             at = onward[way].0;
         }
         let ways = &self.ways[at];
         let whole = match stretch.then {
-            Then::Probe(next) => ways.onward.iter().find(|way| way.0 == next).map(|way| &way.1),
-            Then::Left => ways.to_exit.as_ref(),
-            Then::Panicked => ways.panics.then_some(&ways.certain),
+            Then::Probe(next) => ways.onward.iter().find(|way| way.0 == next).map(|way| way.1),
+            Then::Left => ways.to_exit,
+            Then::Panicked => ways.panics.then_some(ways.certain),
             Then::Nothing => None,
         };
-        if let Some(events) = whole {
-            emit(events);
+        if let Some(hop) = whole {
+            emit(hop);
             return Some(());
         }
-        // A process can be killed between any two instructions, so nothing more is certain.
-        if stretch.then != Then::Nothing && !ways.panics {
-            emit(&ways.certain);
+        if !ways.panics {
+            emit(ways.certain);
         }
-        emit(&[Event::Broke]);
+        emit(self.broke);
         if let Then::Probe(next) = stretch.then {
-            emit(&self.ways[known(next)?].arrival);
+            emit(self.ways[known(next)?].arrival);
         }
         Some(())
     }

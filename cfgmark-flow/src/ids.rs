@@ -44,6 +44,8 @@ ids! {
     pub CfgId;
     /// Probe 0 is the function's entry.
     pub ProbeId;
+    /// The events between one probe and the next.
+    pub HopId;
     pub(crate) PointId;
 }
 

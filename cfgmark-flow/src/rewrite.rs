@@ -214,8 +214,8 @@ pub fn splice(
                 Part::OpenParen => code.push('('),
                 Part::CloseParen => code.push(')'),
                 Part::OpenBrace => code.push('{'),
- Part::Imports => {}
- Part::OpenCall(helper) => code.push_str(&format!("{runtime}::{helper}(")),
+                Part::Imports => {}
+                Part::OpenCall(helper) => code.push_str(&format!("{runtime}::{helper}(")),
                 Part::CloseBrace => code.push('}'),
             }
         }

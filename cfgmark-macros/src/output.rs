@@ -52,7 +52,8 @@ impl Output {
             }
             Part::CloseParen | Part::CloseBrace => {
                 let Open { part, start, first } = self.open.pop()?;
-                let delimiter = if part == Part::OpenBrace { Delimiter::Brace } else { Delimiter::Parenthesis };
+                let delimiter =
+                    if part == Part::OpenBrace { Delimiter::Brace } else { Delimiter::Parenthesis };
                 let mut group = Group::new(delimiter, self.tokens.drain(start..).collect());
                 if part != Part::OpenParen {
                     group.set_span(self.latest);

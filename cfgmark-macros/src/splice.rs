@@ -7,7 +7,6 @@ use cfgmark_flow::rewrite::{self, FRAME, Insert, Part};
 use cfgmark_flow::{Unit, tests_listed_fingerprint};
 use proc_macro::{Delimiter, Group, Span, TokenStream, TokenTree};
 
-
 /// Returns nothing if the item is already traced, or is not what the file holds.
 pub fn trace(tokens: TokenStream) -> Option<TokenStream> {
     let top = item::top_level(tokens.clone());

@@ -119,7 +119,9 @@ impl<'a> Context<'a> {
                 }
             }
             let mut parts = self.inserts[known..].iter().flat_map(|insert| &insert.parts);
-            prologue.extend(parts.any(|part| matches!(part, Part::OpenCall(_))).then_some(Part::Imports));
+            prologue.extend(
+                parts.any(|part| matches!(part, Part::OpenCall(_))).then_some(Part::Imports),
+            );
             prologue.push(Part::Code(rewrite::enter(identity.id)));
         }
         if let Some(close) = wrap {

@@ -1,0 +1,82 @@
+//! A sentence with code in it.
+
+use serde::{Serialize, Serializer};
+
+/// People read it with the code in backticks. In JSON it has none.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Words {
+    plain: String,
+    marked: String,
+}
+
+impl Words {
+    pub fn new(text: impl AsRef<str>) -> Words {
+        Words::default().text(text)
+    }
+
+    #[must_use]
+    pub fn text(mut self, text: impl AsRef<str>) -> Words {
+        self.plain.push_str(text.as_ref());
+        self.marked.push_str(text.as_ref());
+        self
+    }
+
+    #[must_use]
+    pub fn code(mut self, code: impl AsRef<str>) -> Words {
+        self.plain.push_str(code.as_ref());
+        self.marked.extend(["`", code.as_ref(), "`"]);
+        self
+    }
+
+    #[must_use]
+    pub fn and(mut self, more: &Words) -> Words {
+        self.plain.push_str(&more.plain);
+        self.marked.push_str(&more.marked);
+        self
+    }
+
+    pub fn join(parts: impl IntoIterator<Item = Words>, separator: &str) -> Words {
+        parts.into_iter().reduce(|all, part| all.text(separator).and(&part)).unwrap_or_default()
+    }
+
+    pub fn plain(&self) -> &str {
+        &self.plain
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.plain.is_empty()
+    }
+}
+
+impl std::fmt::Display for Words {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.pad(&self.marked)
+    }
+}
+
+impl Serialize for Words {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&self.plain)
+    }
+}
+
+/// `1 test`, `2 tests`.
+pub fn count(number: impl std::fmt::Display, noun: &str) -> String {
+    let number = number.to_string();
+    let ending = match noun {
+        _ if number == "1" => "",
+        _ if noun.ends_with("ch") || noun.ends_with('s') => "es",
+        _ => "s",
+    };
+    format!("{number} {noun}{ending}")
+}
+
+/// The candidate that `wrong` is most likely a slip for.
+pub fn likeliest<T: AsRef<str>>(wrong: &str, candidates: impl IntoIterator<Item = T>) -> Option<T> {
+    let scored = candidates.into_iter().map(|candidate| {
+        (strsim::normalized_damerau_levenshtein(wrong, candidate.as_ref()), candidate)
+    });
+    scored
+        .reduce(|best, next| if next.0 > best.0 { next } else { best })
+        .map(|(_, candidate)| candidate)
+}
