@@ -3,6 +3,7 @@
 //! Data flows one way: source → graph → records → obligations and verdicts → output.
 
 pub mod calls;
+pub mod cover;
 pub mod criteria;
 pub mod steps;
 pub mod words;

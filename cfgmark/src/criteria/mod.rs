@@ -3,8 +3,14 @@
 mod branch;
 mod reach;
 mod statement;
+mod subgraph;
+#[cfg(test)]
+pub(crate) mod testing;
+mod trie;
 
 pub use reach::Reach;
+pub use subgraph::{Routes, Subgraph};
+pub use trie::{PrefixId, Trie};
 
 use crate::calls::Calls;
 use crate::steps::Steps;
