@@ -1,6 +1,12 @@
 //! Coverage criteria. Each is a pure function from a graph and its calls to obligations.
 
+mod basis;
+mod blocks;
 mod branch;
+mod budget;
+mod order;
+mod path_text;
+mod prime;
 mod reach;
 mod statement;
 mod subgraph;
@@ -8,6 +14,7 @@ mod subgraph;
 pub(crate) mod testing;
 mod trie;
 
+pub use blocks::{Block, BlockId, BlockView};
 pub use reach::Reach;
 pub use subgraph::{Routes, Subgraph};
 pub use trie::{PrefixId, Trie};
@@ -36,6 +43,12 @@ pub static ALL: &[Criterion] = &[
         each: "link that leaves a decision or a case",
         measure: branch::measure,
     },
+    Criterion {
+        name: "prime",
+        each: "simple path that lies in no longer one",
+        measure: prime::measure,
+    },
+    Criterion { name: "basis", each: "unit of the cyclomatic number", measure: basis::measure },
 ];
 
 /// One function, as a criterion sees it.

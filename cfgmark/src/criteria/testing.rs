@@ -1,9 +1,9 @@
 //! Graphs, runs and flows for the tests of the path criteria.
 
-use super::Reach;
-use cfgmark_flow::{
-    Fingerprint, Flow, Graph, Id, Link, LinkId, Node, NodeId, NodeKind, Outline, Source, Span,
-};
+use super::{Coverage, Reach, Status, Subject, Total};
+use crate::calls::{Call, CallTree, Calls, OwnerId, Segment};
+use crate::steps::Steps;
+use cfgmark_flow::*;
 use fastrand::Rng;
 
 /// The entry is node 0, and the exit is the last of `nodes`.
@@ -65,6 +65,7 @@ pub fn ifs(count: usize) -> String {
 
 /// A function with every `#[cfg]` built both ways.
 pub struct Sample {
+    source: Source,
     pub flow: Flow,
     pub reach: Reach,
 }
@@ -74,6 +75,123 @@ impl Sample {
         let source = Source::new(format!("fn f() {{ {body} }}"));
         let mut outline = Outline::read(&source, Fingerprint::of_file("p", "f")).unwrap();
         let flow = outline.functions.remove(0).flow.unwrap();
-        Sample { reach: Reach::new(&flow, |_, _| true), flow }
+        Sample { reach: Reach::new(&flow, |_, _| true), flow, source }
+    }
+
+    /// Measures calls given by the letters of their links. One that ends in `!` panics in its last.
+    pub fn measure(
+        &self,
+        criterion: fn(&Subject) -> Coverage,
+        calls: &[&str],
+        list_at_most: usize,
+    ) -> Coverage {
+        let decoder = Decoder::new(&self.flow);
+        let calls: Vec<_> = calls.iter().map(|call| vec![(recording(&decoder, call), 1)]).collect();
+        self.measure_stretches(criterion, &calls, list_at_most)
+    }
+
+    /// Measures calls given as stretches, each with how many times it repeats.
+    pub fn measure_stretches(
+        &self,
+        criterion: fn(&Subject) -> Coverage,
+        calls: &[Vec<(Stretch, u64)>],
+        list_at_most: usize,
+    ) -> Coverage {
+        let Sample { source, flow, reach } = self;
+        let mut tree = CallTree::default();
+        for call in calls {
+            let last = call.iter().fold(None, |parent, &(stretch, repeat)| {
+                let stretch = tree.stretches.push(stretch);
+                Some(tree.segments.push(Segment { parent, stretch, repeat }))
+            });
+            tree.calls.push(Call { last: last.unwrap(), owner: OwnerId::new(0), count: 1 });
+        }
+        let (decoder, head) = (Decoder::new(flow), Span::default());
+        let calls = &Calls::new(flow, &decoder, &tree, tree.calls.iter().copied());
+        let (steps, counts) = (&Steps::new(flow), &calls.event_counts());
+        criterion(&Subject { source, head, flow, reach, steps, calls, counts, list_at_most })
+    }
+
+    /// A call of a lone `while` loop that laps it twice more than `repeat`.
+    pub fn long_call(&self, repeat: u64) -> Vec<(Stretch, u64)> {
+        let decoder = Decoder::new(&self.flow);
+        let part = |wanted: &str, first: Option<ProbeId>, last: Option<ProbeId>| {
+            let fits = |it: &Stretch| {
+                first.is_none_or(|first| it.first == first)
+                    && it.then == last.map_or(Then::Left, Then::Probe)
+            };
+            stretches().filter(fits).find(|&it| spelled(&decoder, it).as_deref() == Some(wanted))
+        };
+        let (start, lap, end) = (1..PROBES)
+            .map(|probe| Some(ProbeId::new(probe)))
+            .find_map(|at| {
+                Some((part("abc", None, at)?, part("bc", at, at)?, part("bcbd", at, None)?))
+            })
+            .expect("the sample is a `while` loop");
+        vec![(start, 1), (lap, repeat), (end, 1)]
     }
 }
+
+/// No sample that is given calls has more probes than this.
+const PROBES: usize = 16;
+
+/// Finds what the runtime would record for a call by trying every short stretch.
+fn recording(decoder: &Decoder, call: &str) -> Stretch {
+    let then = if call.ends_with('!') { Then::Panicked } else { Then::Left };
+    let mut whole = stretches().filter(|it| it.first.index() == 0 && it.then == then);
+    whole.find(|&it| spelled(decoder, it).as_deref() == Some(call)).expect("the graph has the path")
+}
+
+fn stretches() -> impl Iterator<Item = Stretch> {
+    let probes = || (0..PROBES).map(ProbeId::new);
+    let ends = move || [Then::Left, Then::Panicked].into_iter().chain(probes().map(Then::Probe));
+    let spans = move || probes().flat_map(move |first| probes().map(move |last| (first, last)));
+    (1..256).flat_map(move |word| {
+        spans().flat_map(move |(first, last)| {
+            ends().map(move |then| Stretch { first, word, last, then })
+        })
+    })
+}
+
+fn spelled(decoder: &Decoder, stretch: Stretch) -> Option<String> {
+    let mut text = String::new();
+    decoder.decode(stretch, |hop| {
+        for event in &decoder.hops()[hop] {
+            match event {
+                Event::Begin(link) => text.push_str(&link.to_string()),
+                Event::Broke => text.push('!'),
+                _ => {}
+            }
+        }
+    })?;
+    Some(text)
+}
+
+/// The covered obligations and the total.
+pub fn figures(coverage: &Coverage) -> [u128; 2] {
+    match &coverage.total {
+        Total::Exact(total) => [coverage.covered, *total],
+        Total::Limited(reason) => panic!("{reason}"),
+    }
+}
+
+pub fn sentences(coverage: &Coverage, status: &Status) -> Vec<String> {
+    let listed = coverage.listed.iter().filter(|it| it.status == *status);
+    listed.map(|it| it.words.to_string()).collect()
+}
+
+pub const POWER: &str = "while left > 0 { left -= 1; } product";
+pub const BALANCE: &str = "while more { if vote { n += 1; } else { n -= 1; } at += 1; } n";
+/// One of each shape that makes paths hard to tell apart.
+pub const TANGLES: &[&str] = &[
+    POWER,
+    BALANCE,
+    "x()",
+    "loop { x() }",
+    "loop { loop { x(); if a { break } } if a { return } }",
+    "loop { if a { x() } hidden_break!(); } if b { y() } z()",
+    "for i in v { match i { A | B if g => x(), A if h => continue, _ => y() } } z()",
+    "loop { match i { A if g => return, _ => y() } }",
+    "'o: while a || b { for i in v { if i? { continue 'o } if c { unreachable!() } } }",
+    "#[cfg(unix)] if a { x() } while b { #[cfg(unix)] if a { y() } } z()",
+];
