@@ -75,6 +75,7 @@ impl Attributes {
             coverage_off: coverage
                 .map_or(outer.coverage_off, |list| list.stream().to_string() == "off"),
             template: outer.template,
+            conditional: outer.conditional || self.has("cfg"),
         }
     }
 

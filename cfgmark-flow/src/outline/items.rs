@@ -155,7 +155,10 @@ impl<'a> Scanner<'a> {
                     }),
                 }
             }
-            _ => self.macro_item(&item, &Scope { marks, ..scope.clone() }),
+            _ => {
+                let marks = Marks { conditional: true, ..marks };
+                self.macro_item(&item, &Scope { marks, ..scope.clone() });
+            }
         }
     }
 

@@ -70,6 +70,8 @@ pub struct Marks {
     pub coverage_off: bool,
     /// It is written in a `macro_rules!`, and compiled wherever that is used.
     pub template: bool,
+    /// A `#[cfg]`, or a macro around it, may leave it out of a build.
+    pub conditional: bool,
 }
 
 /// A function with its closures, or the closures of one constant. It is rewritten all at once.
