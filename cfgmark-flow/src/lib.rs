@@ -20,6 +20,8 @@ mod points;
 mod probes;
 pub mod rewrite;
 mod source;
+#[cfg(test)]
+mod tests;
 
 pub use decode::{Decoder, Stretch, Then};
 pub use fingerprint::{Fingerprint, relative_path};

@@ -4,7 +4,7 @@ mod annotate;
 mod output;
 mod pool;
 
-pub use output::Output;
+pub use output::{Diagnostic, Output};
 use pool::TargetDir;
 use std::path::{Path, PathBuf};
 use std::process::Command;

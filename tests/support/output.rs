@@ -12,6 +12,17 @@ pub struct Output {
     pub stderr: String,
 }
 
+/// An error or a warning from the compiler.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Diagnostic {
+    pub file: String,
+    pub line: u64,
+    /// The first line of the code that it points at.
+    pub tokens: String,
+    pub level: String,
+    pub message: String,
+}
+
 impl Output {
     pub fn of(command: &mut Command) -> Output {
         let words = std::iter::once(command.get_program()).chain(command.get_args());
@@ -40,6 +51,29 @@ impl Output {
             Err(error) => panic!("the output is not JSON: {error}\n{self}"),
         }
     }
+
+    /// What a command with `--message-format json` said about code, in order and with no repeats.
+    pub fn diagnostics(&self) -> Vec<Diagnostic> {
+        let lines = self.stdout.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
+        let mut found: Vec<_> = lines.filter_map(|line| diagnostic(&line["message"])).collect();
+        found.sort();
+        found.dedup();
+        found
+    }
+}
+
+fn diagnostic(message: &Value) -> Option<Diagnostic> {
+    let span = message["spans"].as_array()?.iter().find(|span| span["is_primary"] == true)?;
+    let shown = &span["text"][0];
+    let column = |key: &str| shown[key].as_u64().map_or(0, |column| column as usize - 1);
+    let line = shown["text"].as_str().unwrap_or_default().chars();
+    Some(Diagnostic {
+        file: span["file_name"].as_str()?.to_owned(),
+        line: span["line_start"].as_u64()?,
+        tokens: line.take(column("highlight_end")).skip(column("highlight_start")).collect(),
+        level: message["level"].as_str()?.to_owned(),
+        message: message["message"].as_str()?.to_owned(),
+    })
 }
 
 impl fmt::Display for Output {

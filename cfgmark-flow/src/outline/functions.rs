@@ -3,7 +3,7 @@
 use super::attrs::{group, is_punct, is_word};
 use super::items::{Item, Scanner, Scope};
 use super::*;
-use crate::build::{Block, Code, Context, Identity, Returns};
+use crate::build::{Block, Code, Context, Identity, REPETITION, Returns};
 use crate::rewrite::{self, Part, Place};
 use proc_macro2::{Delimiter, Group, Ident, TokenStream, TokenTree};
 use syn::parse::{ParseStream, Parser};
@@ -25,6 +25,9 @@ impl Scanner<'_> {
         let Some(body) = item.tokens.last().and_then(|last| group(last, Delimiter::Brace)) else {
             return;
         };
+        if matches!(item.tokens, [.., name, _, _] if is_word(name, REPETITION)) {
+            return;
+        }
         let parsed = parse(body.stream());
         let braces = body.delim_span();
         let (attrs, stmts) =
@@ -39,7 +42,9 @@ impl Scanner<'_> {
         let is_const = item.qualifiers.iter().any(|token| is_word(token, "const"));
         let refusal = match &parsed {
             Err(error) => {
-                let line = self.source.line(self.source.span(error.span()).start);
+                // An error at the end of the body has no place of its own.
+                let at = Some(self.source.span(error.span())).filter(|at| owner.body.contains(*at));
+                let line = self.source.line(at.map_or(owner.body.end, |at| at.start));
                 let what = if scope.marks.template {
                     "its template is not plain Rust"
                 } else {

@@ -35,6 +35,7 @@ pub(super) fn of_impl(scanner: &Scanner, header: &[TokenTree]) -> (String, Strin
     let self_type = text(&header[type_start..end]);
     let is_path = matches!(header.get(type_start), Some(TokenTree::Ident(_)));
     let last_name = (type_start..end).rev().find_map(|at| match &header[at] {
+        TokenTree::Ident(name) if name == crate::build::REPETITION => None,
         TokenTree::Ident(name) if depths[at] == 0 && is_path && !self_type.contains('+') => {
             Some(of_ident(name))
         }

@@ -123,9 +123,7 @@ fn substitute(template: TokenStream, fragments: &HashMap<String, String>) -> Tok
                         NAME.to_owned() + &word
                     }
                     Some("lifetime") => {
-                        let mut quote = Punct::new('\'', Spacing::Joint);
-                        quote.set_span(dollar.span());
-                        plain.push(quote.into());
+                        plain.push(punct('\'', Spacing::Joint, dollar.span()));
                         word
                     }
                     _ => CODE.to_owned() + &word,
@@ -143,14 +141,39 @@ fn substitute(template: TokenStream, fragments: &HashMap<String, String>) -> Tok
                         operator == 0 && after.get(1).is_some_and(|next| is_punct(next, '*')),
                     );
                 plain.push(Ident::new(REPETITION, dollar.span()).into());
-                plain.push(Punct::new('!', Spacing::Alone).into());
-                plain.push(regroup(Delimiter::Brace, inner, cover(dollar, &after[operator])));
+                plain.push(punct('!', Spacing::Alone, dollar.span()));
+                // Braces let a statement follow. Anything else may be half of an expression or of
+                // a signature, and a probe must not come between the halves.
+                let whole = operator == 0 && ends_statement(inner, fragments);
+                let delimiter = if whole { Delimiter::Brace } else { Delimiter::Parenthesis };
+                plain.push(regroup(delimiter, inner, cover(dollar, &after[operator])));
                 rest = &after[operator + 1..];
             }
             _ => plain.push(token.clone()),
         }
     }
     plain.into_iter().collect()
+}
+
+fn ends_statement(repeated: &Group, fragments: &HashMap<String, String>) -> bool {
+    let tokens: Vec<TokenTree> = repeated.stream().into_iter().collect();
+    match &tokens[..] {
+        [.., dollar, TokenTree::Ident(name)] if is_punct(dollar, '$') => fragments
+            .get(&name.to_string())
+            .is_some_and(|kind| ["item", "stmt", "block"].contains(&&**kind)),
+        [.., dollar, TokenTree::Group(inner), _] if is_punct(dollar, '$') => {
+            ends_statement(inner, fragments)
+        }
+        [.., last] => is_punct(last, ';') || group(last, Delimiter::Brace).is_some(),
+        [] => true,
+    }
+}
+
+/// Text is cut from the file by the spans of tokens, so every token needs a place in it.
+fn punct(character: char, spacing: Spacing, span: proc_macro2::Span) -> TokenTree {
+    let mut punct = Punct::new(character, spacing);
+    punct.set_span(span);
+    punct.into()
 }
 
 fn has_word(tokens: TokenStream, word: &str) -> bool {
