@@ -8,6 +8,11 @@ use core::sync::atomic::{Ordering, compiler_fence};
 const MAX_CHUNK: usize = 4 << 20;
 const MAX_ENTRIES: usize = MAX_CHUNK / size_of::<Entry>();
 const MAX_NOTE: usize = 2048;
+const RECENT: usize = 1024;
+
+/// Fills the empty places of [`Log::recent`]. It equals no call, so it is never written to.
+static NO_CALL: Entry =
+    Entry { parent: 0, word: 0, ends: Ends { last: 0, then: 0 }, owner: 0, count: 0 };
 
 pub(super) struct Log {
     chunk: file::Chunk,
@@ -17,28 +22,40 @@ pub(super) struct Log {
     index: *mut u32,
     /// The table has `2 ^ (64 - shift)` places.
     shift: u32,
+    /// Calls in the chunk that have repeated, by [`recent_place`]. It spares most calls a search.
+    /// It is not inline, since a `Log` is built on a stack that may be tiny.
+    recent: &'static mut [*const Entry; RECENT],
 }
 
 impl Log {
     pub fn new() -> Log {
         let index = sys::map_private(2 * MAX_ENTRIES * size_of::<u32>()).cast();
         let chunk = file::new_chunk(ChunkHead::ENTRIES, GRANULE);
-        Log { shift: shift_for(&chunk), chunk, used: 0, index }
+        let recent = sys::map_private(size_of::<[*const Entry; RECENT]>());
+        // SAFETY: the mapping is new, aligned and never unmapped, and zeros are valid pointers.
+        let recent: &mut [*const Entry; RECENT] = unsafe { &mut *recent.cast() };
+        recent.fill(&NO_CALL);
+        Log { shift: shift_for(&chunk), chunk, used: 0, index, recent }
     }
 
-    /// Counts one more call like one in this chunk, and returns whether there was one.
+    /// Counts one more call like a recent one, or returns nothing if there is none.
     #[inline(always)]
-    pub fn count_again(&mut self, call: &Entry) -> bool {
-        let Ok(found) = self.find(call, |_| true) else { return false };
-        // SAFETY: `find` gives entries of the mapped chunk, which only this recorder writes.
-        unsafe { (*found).count += 1 };
-        true
+    pub fn count_again(&mut self, call: &Entry) -> Option<()> {
+        let found = self.recent[recent_place(call)];
+        // SAFETY: it is `NO_CALL` or in the mapped chunk, since `turn_page` empties the table.
+        same_key(unsafe { &*found }, call).then(|| {
+            // SAFETY: it is not `NO_CALL`, and only this recorder writes to the chunk.
+            unsafe { (*found.cast_mut()).count += 1 }
+        })
     }
 
     pub fn count(&mut self, call: &Entry) {
         match self.find(call, |_| true) {
-            // SAFETY: as in `count_again`.
-            Ok(found) => unsafe { (*found).count += 1 },
+            Ok(found) => {
+                // SAFETY: `find` gives entries of the mapped chunk, which only this recorder writes.
+                unsafe { (*found).count += 1 };
+                self.recent[recent_place(call)] = found;
+            }
             Err(place) => drop(self.insert(call, place)),
         }
     }
@@ -72,12 +89,8 @@ impl Log {
     /// Returns the entry with the same key, or the place in the index where it would go.
     #[inline(always)]
     fn find(&self, key: &Entry, also: impl Fn(&Entry) -> bool) -> Result<*mut Entry, usize> {
-        let rest = |entry: &Entry| {
-            u64::from(entry.ends.last)
-                | u64::from(entry.ends.then) << 16
-                | u64::from(entry.owner) << 32
-        };
-        let mixed = (key.parent ^ rest(key).rotate_left(20)).wrapping_mul(0xf135_7aea_2e62_a9c5);
+        let mixed =
+            (key.parent ^ ends_and_owner(key).rotate_left(20)).wrapping_mul(0xf135_7aea_2e62_a9c5);
         let mut place =
             ((mixed ^ key.word).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> self.shift) as usize;
         loop {
@@ -86,11 +99,7 @@ impl Log {
                 let number = (*self.index.add(place)).checked_sub(1).ok_or(place)?;
                 &mut *self.entries().add(number as usize)
             };
-            if entry.word == key.word
-                && entry.parent == key.parent
-                && rest(entry) == rest(key)
-                && also(entry)
-            {
+            if same_key(entry, key) && also(entry) {
                 return Ok(entry);
             }
             place = (place + 1) & (usize::MAX >> self.shift);
@@ -123,6 +132,7 @@ impl Log {
         let next = file::new_chunk(ChunkHead::ENTRIES, (self.chunk.length * 4).min(MAX_CHUNK));
         // SAFETY: this is the part of the table that was in use.
         unsafe { self.index.write_bytes(0, 1 << (64 - self.shift)) };
+        self.recent.fill(&NO_CALL);
         (self.shift, self.used) = (shift_for(&next), 0);
         core::mem::replace(&mut self.chunk, next).unmap();
     }
@@ -135,6 +145,24 @@ impl Log {
     fn capacity(&self) -> usize {
         self.chunk.room() / size_of::<Entry>()
     }
+}
+
+#[inline(always)]
+fn same_key(entry: &Entry, key: &Entry) -> bool {
+    entry.word == key.word
+        && entry.parent == key.parent
+        && ends_and_owner(entry) == ends_and_owner(key)
+}
+
+#[inline(always)]
+fn ends_and_owner(entry: &Entry) -> u64 {
+    u64::from(entry.ends.last) | u64::from(entry.ends.then) << 16 | u64::from(entry.owner) << 32
+}
+
+#[inline(always)]
+fn recent_place(call: &Entry) -> usize {
+    let mixed = call.parent.wrapping_add(call.word).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    (mixed >> (64 - RECENT.ilog2())) as usize
 }
 
 fn shift_for(chunk: &file::Chunk) -> u32 {

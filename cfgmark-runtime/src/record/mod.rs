@@ -28,6 +28,7 @@ macro_rules! __compiled {
 }
 
 /// One call in progress. Probes write to its slot, and dropping it files the call.
+#[repr(transparent)]
 pub struct Frame {
     pub s: &'static mut Slot,
 }
@@ -36,24 +37,29 @@ pub struct Frame {
 impl UnwindSafe for Frame {}
 impl RefUnwindSafe for Frame {}
 
+// In `enter` and `leave`, anything unusual is a tail call, so the usual case saves one register.
+// `extern "C"` tells callers that they cannot unwind, which spares them a landing pad.
 #[inline(never)]
-pub fn enter(function: u64) -> Frame {
-    let Some(recorder) = threads::take() else { return enter_slowly(function) };
-    if recorder.free.is_null() || panicking() {
-        threads::put(recorder);
-        return enter_slowly(function);
+pub extern "C" fn enter(function: u64) -> Frame {
+    if !panicking()
+        && let Some(frame) = threads::with_own(|recorder| recorder.begin(function, recorder.owner))
+    {
+        return frame;
     }
-    let frame = recorder.begin(function, recorder.owner);
-    threads::put(recorder);
-    frame
+    enter_slowly(function)
 }
 
 #[cold]
 #[inline(never)]
-fn enter_slowly(function: u64) -> Frame {
+extern "C" fn enter_slowly(function: u64) -> Frame {
+    let during_panic = if panicking() { DURING_PANIC } else { 0 };
     threads::with(|recorder| {
-        recorder.refill();
-        recorder.begin(function, recorder.owner | if panicking() { DURING_PANIC } else { 0 })
+        loop {
+            match recorder.begin(function, recorder.owner | during_panic) {
+                Some(frame) => return frame,
+                None => recorder.refill(),
+            }
+        }
     })
 }
 
@@ -64,18 +70,19 @@ impl Drop for Frame {
     }
 }
 
-/// `extern "C"` tells callers that it cannot unwind, which spares them a landing pad.
 #[inline(never)]
 extern "C" fn leave(slot: &mut Slot) {
-    let Some(recorder) = threads::take() else { return leave_slowly(slot) };
-    let call = slot.stretch(Ends::LEFT, slot.owner);
-    let usual = slot.owner == recorder.owner && slot.held_count == 0 && !panicking();
-    if usual && recorder.log.count_again(&call) {
+    let count_again = |recorder: &mut Recorder| {
+        if slot.owner != recorder.owner || slot.held_count != 0 {
+            return None;
+        }
+        recorder.log.count_again(&slot.stretch(Ends::LEFT, slot.owner))?;
         recorder.release(slot);
-        return threads::put(recorder);
+        Some(())
+    };
+    if panicking() || threads::with_own(count_again).is_none() {
+        leave_slowly(slot);
     }
-    threads::put(recorder);
-    leave_slowly(slot);
 }
 
 #[cold]

@@ -30,36 +30,67 @@ static POOL: AtomicPtr<Seat> = AtomicPtr::new(null_mut());
 static SENT_BACK: AtomicPtr<Slot> = AtomicPtr::new(null_mut());
 static OWNERS: AtomicU32 = AtomicU32::new(0);
 
-std::thread_local! {
-    /// Null while it is in use, so that a signal handler cannot reach it too.
-    static RECORDER: Cell<*mut Recorder> = const { Cell::new(null_mut()) };
+/// One thread-local, so that a call looks up one address.
+struct Local {
+    /// There is a recorder, and it is not in use. This keeps signal handlers from it, and unlike
+    /// a pointer that is taken and put back, it makes no call wait on the one before.
+    ready: Cell<bool>,
     /// Zero until the thread first records.
-    static OWNER: Cell<u32> = const { Cell::new(0) };
+    owner: Cell<u32>,
+    recorder: Cell<*mut Recorder>,
+}
+
+std::thread_local! {
+    static LOCAL: Local = const {
+        Local { ready: Cell::new(false), owner: Cell::new(0), recorder: Cell::new(null_mut()) }
+    };
 }
 
 #[inline(always)]
-pub(super) fn take() -> Option<&'static mut Recorder> {
-    let recorder = RECORDER.replace(null_mut());
-    compiler_fence(SeqCst);
-    // SAFETY: recorders are never unmapped, and this was the only pointer to it in use.
-    unsafe { recorder.as_mut() }
+fn local() -> &'static Local {
+    // SAFETY: with no destructor it lasts as long as its thread, and not being `Sync`, it cannot
+    // be reached from another.
+    unsafe { &*LOCAL.with(core::ptr::from_ref) }
 }
 
+/// Runs `work` with this thread's recorder, unless that is busy or gone.
 #[inline(always)]
-pub(super) fn put(recorder: &'static mut Recorder) {
-    compiler_fence(SeqCst);
-    RECORDER.set(recorder);
+pub(super) fn with_own<T>(work: impl FnOnce(&mut Recorder) -> Option<T>) -> Option<T> {
+    let local = local();
+    let result = work(local.take()?);
+    local.put_back();
+    result
+}
+
+impl Local {
+    #[inline(always)]
+    fn take(&self) -> Option<&'static mut Recorder> {
+        if !self.ready.get() {
+            return None;
+        }
+        self.ready.set(false);
+        compiler_fence(SeqCst);
+        // SAFETY: recorders are never unmapped, and `ready` showed that this one was not in use.
+        Some(unsafe { &mut *self.recorder.get() })
+    }
+
+    #[inline(always)]
+    fn put_back(&self) {
+        compiler_fence(SeqCst);
+        self.ready.set(true);
+    }
 }
 
 /// Runs `work` with this thread's recorder, or with a spare if that is busy or gone.
 #[inline]
 pub(super) fn with<T>(work: impl FnOnce(&mut Recorder) -> T) -> T {
-    let (recorder, own) = take().map_or_else(borrow, |recorder| (recorder, true));
+    let (recorder, own) = local().take().map_or_else(borrow, |recorder| (recorder, true));
     let result = work(recorder);
     if own {
-        put(recorder)
+        local().recorder.set(recorder);
+        local().put_back();
     } else {
-        give_back(recorder)
+        give_back(recorder);
     }
     result
 }
@@ -68,12 +99,12 @@ pub(super) fn with<T>(work: impl FnOnce(&mut Recorder) -> T) -> T {
 #[cold]
 fn borrow() -> (&'static mut Recorder, bool) {
     let _errno = sys::KeepErrno::new();
-    let first = OWNER.get() == 0;
+    let first = local().owner.get() == 0;
     if first {
-        OWNER.set(OWNERS.fetch_add(1, Relaxed) + 1);
+        local().owner.set(OWNERS.fetch_add(1, Relaxed) + 1);
     }
     let recorder = from_pool();
-    recorder.owner = OWNER.get();
+    recorder.owner = local().owner.get();
     if first {
         let thread = std::thread::current();
         recorder.log.note(Entry::THREAD, recorder.owner, thread.name().unwrap_or("").as_bytes());
@@ -83,7 +114,7 @@ fn borrow() -> (&'static mut Recorder, bool) {
 }
 
 extern "C" fn thread_ended(_: *mut core::ffi::c_void) {
-    if let Some(recorder) = take() {
+    if let Some(recorder) = local().take() {
         give_back(recorder);
     }
 }
@@ -140,19 +171,19 @@ pub(super) fn send_back(slot: &mut Slot) {
 pub(super) fn forget_all() {
     POOL.store(null_mut(), Relaxed);
     SENT_BACK.store(null_mut(), Relaxed);
-    RECORDER.set(null_mut());
-    OWNER.set(0);
+    local().ready.set(false);
+    local().owner.set(0);
 }
 
 impl Recorder {
-    /// There must be a free slot.
+    /// Returns nothing if there is no free slot.
     #[inline(always)]
-    pub fn begin(&mut self, function: u64, owner: u32) -> Frame {
+    pub fn begin(&mut self, function: u64, owner: u32) -> Option<Frame> {
         // SAFETY: a free slot is in a chunk that is never unmapped, and nothing else refers to it.
-        let slot = unsafe { &mut *self.free };
+        let slot = unsafe { self.free.as_mut() }?;
         self.free = core::ptr::with_exposed_provenance_mut(slot.next as usize);
         (slot.w, slot.at, slot.owner, slot.parent) = (1, 0, owner, function);
-        Frame { s: slot }
+        Some(Frame { s: slot })
     }
 
     #[inline(always)]
@@ -161,11 +192,9 @@ impl Recorder {
         self.free = slot;
     }
 
-    /// Makes sure that there is a free slot.
+    /// Finds free slots when there are none.
     pub fn refill(&mut self) {
-        if self.free.is_null() {
-            self.free = SENT_BACK.swap(null_mut(), Acquire);
-        }
+        self.free = SENT_BACK.swap(null_mut(), Acquire);
         if !self.free.is_null() {
             return;
         }
