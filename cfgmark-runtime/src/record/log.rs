@@ -18,7 +18,8 @@ pub(super) struct Log {
     chunk: file::Chunk,
     used: usize,
     /// An open-addressed table of the chunk's entries, by their number plus one. It is never more
-    /// than half full.
+    /// than half full. An entry that directly follows its parent is found there and left out, which
+    /// spares a long call a cache miss for each stretch.
     index: *mut u32,
     /// The table has `2 ^ (64 - shift)` places.
     shift: u32,
@@ -86,9 +87,26 @@ impl Log {
         self.used += cells - 1;
     }
 
-    /// Returns the entry with the same key, or the place in the index where it would go.
+    /// Returns the entry with the same key, or else its place in the index if it needs one.
     #[inline(always)]
-    fn find(&self, key: &Entry, also: impl Fn(&Entry) -> bool) -> Result<*mut Entry, usize> {
+    fn find(
+        &self,
+        key: &Entry,
+        also: impl Fn(&Entry) -> bool,
+    ) -> Result<*mut Entry, Option<usize>> {
+        // This is far beyond the chunk if the parent is a function or lies in another chunk.
+        let distance = key.parent.wrapping_sub(self.chunk.offset_of(self.entries().cast()));
+        let after_parent = distance as usize / size_of::<Entry>() + 1;
+        if after_parent == self.used {
+            return Err(None);
+        }
+        if after_parent < self.used {
+            // SAFETY: the cell is in use, so it is within the chunk.
+            let entry = unsafe { &mut *self.entries().add(after_parent) };
+            if same_key(entry, key) && also(entry) {
+                return Ok(entry);
+            }
+        }
         let mixed =
             (key.parent ^ ends_and_owner(key).rotate_left(20)).wrapping_mul(0xf135_7aea_2e62_a9c5);
         let mut place =
@@ -106,14 +124,16 @@ impl Log {
         }
     }
 
-    fn insert(&mut self, entry: &Entry, mut place: usize) -> *mut Entry {
+    fn insert(&mut self, entry: &Entry, mut place: Option<usize>) -> *mut Entry {
         if self.used == self.capacity() {
             self.turn_page();
-            place = self.find(entry, |_| false).err().unwrap_or(0);
+            place = self.find(entry, |_| false).err().flatten();
         }
         let written = self.append(entry);
-        // SAFETY: `place` is from `find`, so it is within the table.
-        unsafe { *self.index.add(place) = self.used as u32 };
+        if let Some(place) = place {
+            // SAFETY: `place` is from `find`, so it is within the table.
+            unsafe { *self.index.add(place) = self.used as u32 };
+        }
         written
     }
 
@@ -129,7 +149,7 @@ impl Log {
 
     #[cold]
     fn turn_page(&mut self) {
-        let next = file::new_chunk(ChunkHead::ENTRIES, (self.chunk.length * 4).min(MAX_CHUNK));
+        let next = file::new_chunk(ChunkHead::ENTRIES, (self.chunk.length * 2).min(MAX_CHUNK));
         // SAFETY: this is the part of the table that was in use.
         unsafe { self.index.write_bytes(0, 1 << (64 - self.shift)) };
         self.recent.fill(&NO_CALL);
