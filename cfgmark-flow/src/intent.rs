@@ -89,7 +89,7 @@ impl Intent {
             }
             "takes" => self.takes = steps(input)?,
             "avoids" => self.avoids = steps(input)?,
-            "length" => self.length = Some(input.parse::<LitInt>()?.base10_parse()?),
+            "length" => self.length = Some(count(input)?),
             "each" => self.each = input.parse::<LitBool>()?.value,
             _ => {
                 let table;
@@ -121,6 +121,11 @@ fn function_name(
     Ok(Written { text: tokens.to_string(), span: locate(syn::spanned::Spanned::span(&tokens)) })
 }
 
+fn count(input: ParseStream) -> syn::Result<u64> {
+    let number: LitInt = input.parse()?;
+    number.base10_parse().map_err(|_| Error::new(number.span(), "a count is from 0 to 2^64 - 1"))
+}
+
 /// `step = 3`, where a letter or a label needs no quotes.
 struct Count(LitStr, u64);
 
@@ -134,6 +139,6 @@ impl Parse for Count {
             }
         };
         input.parse::<Token![=]>()?;
-        Ok(Count(step, input.parse::<LitInt>()?.base10_parse()?))
+        Ok(Count(step, count(input)?))
     }
 }

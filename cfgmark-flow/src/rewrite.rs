@@ -26,6 +26,9 @@ pub struct Insert {
 pub enum Part {
     /// Tokens whose delimiters are balanced.
     Code(String),
+    /// Whole statements. If they cannot be reached, the compiler warns of them in place of the
+    /// user's next statement, so they should seem to stand where that does.
+    Statements(String),
     /// The place to bring [`HELPERS`] into scope, for a splicer that calls them by a short name.
     Imports,
     /// One of [`HELPERS`] and its opening parenthesis, both as the user's.
@@ -124,9 +127,9 @@ impl Shape {
         let surely = || code("if true||loop{}");
         let otherwise = || Code(format!("else{{{RUNTIME}::never()}},{{{m}}}"));
         match self {
-            Shape::Statement(at) => at.put([Code(m)]),
+            Shape::Statement(at) => at.put([Statements(m)]),
             Shape::CfgStatement(at, predicate) => {
-                at.put([Code(format!("#[cfg({predicate})]{{{m}}}"))])
+                at.put([Statements(format!("#[cfg({predicate})]{{{m}}}"))])
             }
             Shape::Block(it) => it.put([OpenBrace, Code(m), OpenParen], [CloseParen, CloseBrace]),
             Shape::Else(at) => at.put([code("else"), OpenBrace, Code(m), CloseBrace]),
@@ -210,7 +213,9 @@ pub fn splice(
         let mut code = String::from(" ");
         for part in &insert.parts {
             match part {
-                Part::Code(text) => code.push_str(&text.replace(RUNTIME, runtime)),
+                Part::Code(text) | Part::Statements(text) => {
+                    code.push_str(&text.replace(RUNTIME, runtime))
+                }
                 Part::OpenParen => code.push('('),
                 Part::CloseParen => code.push(')'),
                 Part::OpenBrace => code.push('{'),

@@ -90,5 +90,6 @@ fn catalog_entry(name: &TokenTree) -> Option<String> {
     let file = File::around(name.span())?;
     let offset = file.offset(name.span())?;
     let test = file.outline.tests.iter().find(|test| test.head.start == offset)?;
-    Some(rewrite::catalog_entry(&[test.id, test.name_id(file.id)].map(|id| id.bits().to_string())))
+    let ids = [test.id, test.name_id(file.id)].map(|id| id.bits().to_string());
+    Some(rewrite::catalog_entry(&ids).replace(rewrite::RUNTIME, RUNTIME))
 }

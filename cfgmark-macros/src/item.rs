@@ -36,7 +36,10 @@ pub fn keyword(tokens: &[TokenTree]) -> Option<(usize, String)> {
     let words = tokens.iter().enumerate().filter(|(_, token)| matches!(token, TokenTree::Ident(_)));
     let mut words = words.map(|(at, word)| (at, word.to_string()));
     let qualifiers = ["pub", "default", "const", "async", "unsafe", "safe", "extern", "auto"];
-    words.find(|(_, word)| !qualifiers.contains(&&**word))
+    let constant = words.clone().find(|(_, word)| word == "const");
+    let first = words.find(|(_, word)| !qualifiers.contains(&&**word))?;
+    // `const` only qualifies a function. Before anything else it is the keyword.
+    constant.filter(|(at, _)| *at < first.0 && first.1 != "fn").or(Some(first))
 }
 
 pub fn check_traceable(arguments: TokenStream, item: TokenStream) -> Result<(), Error> {

@@ -3,6 +3,7 @@
 use crate::item::code;
 use cfgmark_flow::rewrite::{self, HELPERS, Part};
 use proc_macro::{Delimiter, Group, Ident, Span, TokenStream, TokenTree};
+use std::ops::Range;
 
 pub const RUNTIME: &str = "::cfgmark_runtime::__private";
 
@@ -12,6 +13,8 @@ pub struct Output {
     open: Vec<Open>,
     /// The user's latest token.
     latest: Span,
+    /// The part of `tokens` that holds inserted statements with nothing after them yet.
+    waiting: Range<usize>,
 }
 
 struct Open {
@@ -24,7 +27,7 @@ struct Open {
 
 impl Output {
     pub fn new(group: Span) -> Output {
-        Output { tokens: Vec::new(), open: Vec::new(), latest: group }
+        Output { tokens: Vec::new(), open: Vec::new(), latest: group, waiting: 0..0 }
     }
 
     pub fn push(&mut self, token: TokenTree) {
@@ -34,6 +37,9 @@ impl Output {
     /// Notes a token of the user's, whose span the wrappers around it will borrow.
     pub fn note_users(&mut self, token: &TokenTree) {
         self.latest = token.span();
+        for inserted in &mut self.tokens[std::mem::take(&mut self.waiting)] {
+            inserted.set_span(inserted.span().located_at(self.latest));
+        }
         for open in self.open.iter_mut().rev().take_while(|open| open.first.is_none()) {
             open.first = Some(self.latest);
         }
@@ -43,6 +49,11 @@ impl Output {
     pub fn add(&mut self, part: &Part) -> Option<()> {
         match part {
             Part::Code(text) => self.tokens.extend(code(&text.replace(rewrite::RUNTIME, RUNTIME))),
+            Part::Statements(text) => {
+                let start = self.tokens.len();
+                self.tokens.extend(code(text));
+                self.waiting = start..self.tokens.len();
+            }
             Part::Imports => {
                 let names = HELPERS.map(|helper| format!("{helper} as {}", short_name(helper)));
                 self.tokens.extend(code(&format!("use {RUNTIME}::{{{}}};", names.join(","))));
@@ -52,6 +63,7 @@ impl Output {
             }
             Part::CloseParen | Part::CloseBrace => {
                 let Open { part, start, first } = self.open.pop()?;
+                self.waiting = 0..0;
                 let delimiter =
                     if part == Part::OpenBrace { Delimiter::Brace } else { Delimiter::Parenthesis };
                 let mut group = Group::new(delimiter, self.tokens.drain(start..).collect());
