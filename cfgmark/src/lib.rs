@@ -2,8 +2,22 @@
 //!
 //! Data flows one way: source → graph → records → obligations and verdicts → output.
 
-pub mod calls;
-pub mod cover;
-pub mod criteria;
-pub mod steps;
-pub mod words;
+mod calls;
+mod commands;
+mod config;
+mod cover;
+mod criteria;
+mod diagnostic;
+mod drawing;
+mod files;
+mod intent;
+mod manifest;
+mod project;
+mod records;
+mod render;
+mod report;
+mod required;
+mod steps;
+mod words;
+
+pub use commands::main;

@@ -140,6 +140,11 @@ impl<'a> Steps<'a> {
     }
 }
 
+/// The name of a path: `a b d`.
+pub fn letters(path: &[LinkId]) -> String {
+    path.iter().map(LinkId::to_string).collect::<Vec<_>>().join(" ")
+}
+
 #[derive(Debug)]
 pub struct StepError {
     pub message: String,

@@ -71,6 +71,12 @@ pub fn count(number: impl std::fmt::Display, noun: &str) -> String {
     format!("{number} {noun}{ending}")
 }
 
+/// `word` as one argument of a shell command.
+pub fn quoted(word: &str) -> String {
+    let is_plain = word.chars().all(|it| it.is_alphanumeric() || "_-:./=,".contains(it));
+    if is_plain { word.to_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) }
+}
+
 /// The candidate that `wrong` is most likely a slip for.
 pub fn likeliest<T: AsRef<str>>(wrong: &str, candidates: impl IntoIterator<Item = T>) -> Option<T> {
     let scored = candidates.into_iter().map(|candidate| {

@@ -112,6 +112,7 @@ impl<'a> BlockView<'a> {
     }
 
     /// The same as [`BlockView::walk`], for the events of one call.
+    #[cfg(test)]
     pub fn walk_events<S: Default>(
         &self,
         events: impl IntoIterator<Item = Event>,

@@ -14,7 +14,7 @@ mod subgraph;
 pub(crate) mod testing;
 mod trie;
 
-pub use blocks::{Block, BlockId, BlockView};
+pub use blocks::{BlockId, BlockView};
 pub use reach::Reach;
 pub use subgraph::{Routes, Subgraph};
 pub use trie::{PrefixId, Trie};

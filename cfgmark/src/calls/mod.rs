@@ -1,6 +1,12 @@
 //! The recorded calls of one function, and ways to read them without unfolding their repeats.
 
-use cfgmark_flow::{Decoder, Event, Flow, HopId, Id, LinkId, Stretch, Table, ids};
+mod breaks;
+mod grow;
+
+pub use breaks::{Cause, breaks};
+pub use grow::{CallTrees, Tip};
+
+use cfgmark_flow::{Decoder, Event, Flow, HopId, Id, LinkId, Stretch, Table, Then, ids};
 use rustc_hash::FxHashMap;
 use std::hash::Hash;
 
@@ -155,6 +161,22 @@ impl<'a> Calls<'a> {
             let length = events.len().saturating_mul(repeat as usize);
             events.into_iter().cycle().take(length)
         })
+    }
+
+    /// What came after the call's last probe.
+    pub fn ending(&self, call: &Call) -> Then {
+        self.tree.stretches[self.tree.segments[call.last].stretch].then
+    }
+
+    /// How many times one call passed an event that `counts` is true of.
+    pub fn count_in(&self, call: &Call, counts: impl Fn(Event) -> bool) -> u64 {
+        let mut sum = 0_u64;
+        for (stretch, repeat) in self.stretches(call) {
+            self.each_event(stretch, |event| {
+                sum = sum.saturating_add(repeat * u64::from(counts(event)))
+            });
+        }
+        sum
     }
 
     /// How many times one call began each link.

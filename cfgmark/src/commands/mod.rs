@@ -1,0 +1,129 @@
+//! The command line, and one module for each command.
+
+mod clean;
+mod graph;
+mod init;
+mod paths;
+mod report;
+
+use crate::criteria::{self, Criterion};
+use crate::diagnostic::Diagnostic;
+use crate::project::selection::Selection;
+use crate::project::{Project, Workspace};
+use crate::words::likeliest;
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+use std::ffi::OsString;
+use std::io::{self, BufWriter, Write};
+use std::path::Path;
+use std::process::ExitCode;
+
+/// Path testing for Rust: finds tests that get the right answer by the wrong path.
+#[derive(Parser)]
+#[command(name = "cfgmark", bin_name = "cfgmark", version, after_help = AFTER_HELP, max_term_width = 100)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+const AFTER_HELP: &str = "\
+Examples:
+  cfgmark init --path ../cfgmark   Add the attributes to this crate
+  cargo test && cfgmark report     See which way the tests went
+  cfgmark graph price              See a function's links and steps
+
+Exit status:
+  0  Nothing found
+  1  Findings, such as a test off its intended path
+  2  The job could not be done";
+
+#[derive(Subcommand)]
+enum Command {
+    Init(init::Init),
+    Report(report::Report),
+    Graph(graph::Graph),
+    Paths(paths::Paths),
+    Clean(clean::Clean),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Exit {
+    Clean = 0,
+    Findings = 1,
+    NotDone = 2,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+}
+
+/// `arguments` start with the program's name.
+pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
+    let command = Cli::parse_from(arguments).command;
+    // Parsing and walking syntax recurse as deep as the code is nested.
+    let pool = rayon::ThreadPoolBuilder::new().stack_size(cfgmark_flow::STACK_BYTES).build();
+    let done = pool.map_err(anyhow::Error::from).and_then(|pool| pool.install(|| command.run()));
+    let exit = done.unwrap_or_else(|error| {
+        let error =
+            error.downcast().unwrap_or_else(|other| Diagnostic::error(format!("{other:#}")));
+        say(error.render());
+        Exit::NotDone
+    });
+    ExitCode::from(exit as u8)
+}
+
+impl Command {
+    fn run(self) -> Result<Exit> {
+        match self {
+            Command::Init(command) => command.run(),
+            Command::Report(command) => command.run(),
+            Command::Graph(command) => command.run(),
+            Command::Paths(command) => command.run(),
+            Command::Clean(command) => command.run(),
+        }
+    }
+}
+
+fn read_project(selection: &Selection) -> Result<Project> {
+    Ok(Project::read(Workspace::find(selection)?))
+}
+
+/// Tells the user something that is not a result.
+fn say(message: impl std::fmt::Display) {
+    let _ = writeln!(anstream::stderr(), "{message}");
+}
+
+/// Writes results to `file`, or else to standard output, whose reader may stop when it likes.
+fn emit(file: Option<&Path>, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    if let Some(file) = file {
+        return crate::files::replace(file, |out| {
+            let mut coloured = Vec::new();
+            write(&mut coloured)?;
+            anstream::adapter::strip_bytes(&coloured).try_for_each(|plain| out.write_all(plain))
+        });
+    }
+    let mut out = BufWriter::with_capacity(1 << 16, anstream::stdout().lock());
+    match write(&mut out).and_then(|()| out.flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(anyhow::Error::new(error).context("cannot write the results"))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn criterion(name: &str) -> Result<&'static Criterion, Diagnostic> {
+    criteria::ALL.iter().find(|criterion| criterion.name == name.trim()).ok_or_else(|| {
+        let names: Vec<&str> = criteria::ALL.iter().map(|criterion| criterion.name).collect();
+        Diagnostic::error(format!("there is no criterion `{name}`"))
+            .help(format!("did you mean `{}`?", likeliest(name, &names).unwrap_or(&"")))
+            .note("note", format!("the criteria are {}", names.join(", ")))
+    })
+}
+
+/// The criteria, for the long help of a flag.
+fn criteria_help(start: &str) -> String {
+    let lines = criteria::ALL.iter().map(|it| format!("\n  {:<18} each {}", it.name, it.each));
+    format!("{start}\n{}", lines.collect::<String>())
+}

@@ -1,0 +1,156 @@
+//! `cfgmark report`.
+
+use super::{Exit, Format, criteria_help, criterion, emit, read_project};
+use crate::config::Config;
+use crate::criteria::{self, Criterion};
+use crate::diagnostic::{Diagnostic, Severity};
+use crate::project::selection::Selection;
+use crate::project::{Function, Project};
+use crate::records::Recording;
+use crate::render::report::{Length, PER_FUNCTION, Page};
+use crate::{render, report};
+use anyhow::Result;
+use std::path::PathBuf;
+
+/// How many missing obligations of one function and criterion a full report lists.
+const MOST_LISTED: usize = 1000;
+
+/// Hold each test against its intended path, and show what the tests leave uncovered
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  cfgmark report
+  cfgmark report --function price --criterion branch,prime
+  cfgmark report --filter bulk_discount
+  cfgmark report --format json --output paths.json")]
+pub struct Report {
+    #[command(flatten)]
+    options: Options,
+    #[command(flatten)]
+    selection: Selection,
+}
+
+#[derive(clap::Args)]
+#[group(id = "report")]
+pub struct Options {
+    /// Count only the tests whose names contain this, and show their paths
+    #[arg(long, value_name = "TEXT")]
+    filter: Option<String>,
+    /// Report only on this function
+    #[arg(long, value_name = "NAME")]
+    function: Vec<String>,
+    /// What to measure, or `all`
+    #[arg(short, long, value_name = "NAME,…", value_delimiter = ',', default_value = "branch")]
+    #[arg(long_help = criteria_help("What to measure, or `all`"))]
+    criterion: Vec<String>,
+    /// List every function and every gap
+    #[arg(long)]
+    full: bool,
+    /// How to print it
+    #[arg(long, value_enum, default_value = "text")]
+    format: Format,
+    /// Write to this file
+    #[arg(short, long, value_name = "PATH")]
+    output: Option<PathBuf>,
+}
+
+impl Report {
+    pub fn run(self) -> Result<Exit> {
+        let project = read_project(&self.selection)?;
+        let config = Config::read(&project.workspace)?;
+        self.options.report(&project, &config, &Recording::read(&project))
+    }
+}
+
+impl Options {
+    pub fn report(
+        &self,
+        project: &Project,
+        config: &Config,
+        recording: &Recording,
+    ) -> Result<Exit> {
+        let is_short = self.format == Format::Text && !self.full && self.function.is_empty();
+        let request = report::Request {
+            filter: self.filter.as_deref(),
+            criteria: self.criteria()?,
+            functions: self.functions(project, recording)?,
+            list_at_most: if is_short { PER_FUNCTION } else { MOST_LISTED },
+        };
+        if recording.runs.is_empty() {
+            recording.warnings.iter().for_each(|warning| super::say(warning.render()));
+            return Err(why_no_records(project).into());
+        }
+        if let Some(function) = request.functions.iter().find(|it| !recording.traces(**it)) {
+            return Err(not_traced(*function).into());
+        }
+        let report = report::build(project, config, recording, &request)?;
+        emit(self.output.as_deref(), |out| match self.format {
+            Format::Json => render::json(out, &report),
+            Format::Text => {
+                let length = if is_short { Length::Short } else { Length::Full };
+                Page { out, report: &report, length, shows_paths: self.filter.is_some() }.write()
+            }
+        })?;
+        Ok(if report.problems.iter().any(|problem| problem.severity == Severity::Error) {
+            Exit::NotDone
+        } else if report.tests.iter().any(|test| test.verdict.is_off_path()) {
+            Exit::Findings
+        } else {
+            Exit::Clean
+        })
+    }
+
+    fn criteria(&self) -> Result<Vec<&'static Criterion>, Diagnostic> {
+        let mut chosen = Vec::<&Criterion>::new();
+        for name in &self.criterion {
+            let named =
+                if name == "all" { criteria::ALL } else { std::slice::from_ref(criterion(name)?) };
+            let new: Vec<_> = named
+                .iter()
+                .filter(|it| chosen.iter().all(|known| known.name != it.name))
+                .collect();
+            chosen.extend(new);
+        }
+        Ok(chosen)
+    }
+
+    fn functions<'p>(
+        &self,
+        project: &'p Project,
+        recording: &Recording,
+    ) -> Result<Vec<Function<'p>>, Diagnostic> {
+        let is_unlikely = |it: Function| {
+            !recording.compiled.has(it.code.name_id) || !project.is_selected(it.file)
+        };
+        let names = std::cell::LazyCell::new(|| project.function_names(is_unlikely));
+        let functions = self.function.iter().map(|name| Ok(names.pick(name)?[0].value));
+        let mut functions = functions.collect::<Result<Vec<_>, Diagnostic>>()?;
+        functions.sort_by_key(|function| function.id);
+        functions.dedup_by_key(|function| function.id);
+        Ok(functions)
+    }
+}
+
+fn not_traced(function: Function) -> Diagnostic {
+    Diagnostic::error(format!("`{}` is not traced", function.name))
+        .at(function.place(), "")
+        .help("put `#[cfgmark_runtime::trace_paths]` on it, and run `cargo test`")
+}
+
+fn why_no_records(project: &Project) -> Diagnostic {
+    let error = |why: &str| Diagnostic::error(format!("there are no records: {why}"));
+    if !project.workspace.packages.rows().iter().any(|package| package.has_runtime) {
+        error("no package depends on cfgmark-runtime")
+            .help("run `cfgmark init`, put `#[cfgmark_runtime::trace_paths]` on a function, and run `cargo test`")
+    } else if !project.functions().any(|function| function.code.marks.annotated) {
+        error("no function is traced")
+            .help("put `#[cfgmark_runtime::trace_paths]` on one, and run `cargo test`")
+    } else if !cfg!(target_os = "linux") {
+        error("cfgmark records only on Linux")
+    } else {
+        error("no traced test has run").help("run `cargo test`").note(
+            "note",
+            format!("records are looked for under {}", project.workspace.build_dir.display()),
+        )
+    }
+}

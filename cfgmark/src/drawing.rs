@@ -1,0 +1,67 @@
+//! One function's graph, with the words and lines that every format shows.
+
+use crate::diagnostic::Place;
+use crate::project::Function;
+use crate::steps::Steps;
+use crate::words::Words;
+use cfgmark_flow::{Flow, Id};
+use serde::Serialize;
+
+#[derive(Serialize)]
+pub struct Drawing {
+    pub name: String,
+    #[serde(flatten)]
+    pub place: Place,
+    pub nodes: Vec<Node>,
+    pub links: Vec<Link>,
+}
+
+#[derive(Serialize)]
+pub struct Node {
+    pub id: usize,
+    pub kind: &'static str,
+    pub line: usize,
+}
+
+#[derive(Serialize)]
+pub struct Link {
+    pub name: String,
+    pub from: usize,
+    pub to: usize,
+    /// What sends a call down it, as an intent would say it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub step: Option<Words>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub labels: Vec<String>,
+    /// The first and last line of its code, unless it is empty.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lines: Option<[usize; 2]>,
+}
+
+impl Drawing {
+    pub fn new(function: Function, flow: &Flow) -> Drawing {
+        let (source, steps) = (&function.file.text.source, Steps::new(flow));
+        let nodes = flow.graph.nodes.iter().map(|(id, node)| Node {
+            id: id.index(),
+            kind: node.kind.name(),
+            line: source.line(node.span.start),
+        });
+        let links = flow.graph.links.iter().map(|(id, link)| Link {
+            name: id.to_string(),
+            from: link.from.index(),
+            to: link.to.index(),
+            step: steps.words(id),
+            labels: link.labels.clone(),
+            lines: link.code.map(|span| [span.start, span.end].map(|offset| source.line(offset))),
+        });
+        let (name, place) = (function.name.to_owned(), function.place());
+        Drawing { name, place, nodes: nodes.collect(), links: links.collect() }
+    }
+
+    /// The links that leave each node.
+    pub fn links_by_node(&self) -> Vec<Vec<&Link>> {
+        let mut leaving = vec![Vec::new(); self.nodes.len()];
+        self.links.iter().for_each(|link| leaving[link.from].push(link));
+        leaving
+    }
+}

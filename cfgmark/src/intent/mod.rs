@@ -1,0 +1,12 @@
+//! Intents and verdicts: whether each test took the path that it was meant to take.
+
+mod gather;
+mod goal;
+mod judge;
+mod matcher;
+mod parting;
+mod plan;
+mod verdict;
+
+pub use gather::{Test, gather};
+pub use verdict::{Verdict, judge};

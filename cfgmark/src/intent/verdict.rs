@@ -1,0 +1,188 @@
+//! Settles a test's verdict from its intents, its outcome and its calls.
+
+use super::gather::{Stated, Test};
+use super::goal::{Goal, Resolver};
+use super::judge::Finding;
+use super::parting::Explainer;
+use crate::calls::{Call, CallTree, Calls};
+use crate::diagnostic::Diagnostic;
+use crate::records::{Evidence, Outcome, Recording};
+use crate::steps::Steps;
+use crate::words::count;
+use cfgmark_flow::Decoder;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Verdict {
+    Coincidental,
+    FailedOffPath,
+    OffPath,
+    FailedOnPath,
+    Undecided,
+    Confirmed,
+    OnPath,
+    Unstated,
+}
+
+pub struct Judgement {
+    pub verdict: Verdict,
+    /// One for each intent that the test is off.
+    pub findings: Vec<Diagnostic>,
+    /// Why the records cannot settle it.
+    pub doubt: Option<String>,
+    /// Mistakes in its intents.
+    pub errors: Vec<Diagnostic>,
+}
+
+enum Standing {
+    On,
+    Off(Diagnostic),
+    Unsure(String),
+}
+
+impl Verdict {
+    pub fn name(self) -> &'static str {
+        match self {
+            Verdict::Coincidental => "coincidental",
+            Verdict::FailedOffPath => "failed-off-path",
+            Verdict::OffPath => "off-path",
+            Verdict::FailedOnPath => "failed-on-path",
+            Verdict::Undecided => "undecided",
+            Verdict::Confirmed => "confirmed",
+            Verdict::OnPath => "on-path",
+            Verdict::Unstated => "unstated",
+        }
+    }
+
+    pub fn is_off_path(self) -> bool {
+        self <= Verdict::OffPath
+    }
+
+    /// The verdicts on the intended path and off it.
+    fn for_outcome(outcome: Outcome) -> (Verdict, Verdict) {
+        match outcome {
+            Outcome::Passed => (Verdict::Confirmed, Verdict::Coincidental),
+            Outcome::Failed => (Verdict::FailedOnPath, Verdict::FailedOffPath),
+            Outcome::Ignored | Outcome::Unknown => (Verdict::OnPath, Verdict::OffPath),
+        }
+    }
+}
+
+impl serde::Serialize for Verdict {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.name())
+    }
+}
+
+pub fn judge(recording: &Recording, test: &Test) -> Judgement {
+    let (mut findings, mut errors, mut doubt) = (Vec::new(), Vec::new(), None);
+    for stated in &test.intents {
+        let standing = stated.as_ref().map(|stated| standing(recording, test, stated));
+        match standing.and_then(|standing| standing.map_err(|error| errors.push(error)).ok()) {
+            Some(Standing::On) => {}
+            Some(Standing::Off(finding)) => findings.push(finding),
+            Some(Standing::Unsure(why)) => doubt = Some(why),
+            None => doubt = Some("its intent has an error".to_owned()),
+        }
+    }
+    let (on, off) = Verdict::for_outcome(test.outcome);
+    let verdict = match (&findings[..], &doubt) {
+        _ if test.intents.is_empty() => Verdict::Unstated,
+        ([_, ..], _) => off,
+        ([], Some(_)) => Verdict::Undecided,
+        ([], None) => on,
+    };
+    Judgement { verdict, findings, doubt: doubt.filter(|_| verdict == Verdict::Undecided), errors }
+}
+
+fn standing(recording: &Recording, test: &Test, stated: &Stated) -> Result<Standing, Diagnostic> {
+    let (function, name) = (stated.function, stated.function.name);
+    let unsure = |why: &str| Ok(Standing::Unsure(why.to_owned()));
+    let flow = match &function.code.flow {
+        Ok(flow) => flow,
+        Err(reason) => return unsure(&format!("`{name}` is not measured: {reason}")),
+    };
+    let steps = Steps::new(flow);
+    let goal = Resolver { function: name, flow, steps: &steps }.goal(stated.intent, stated.text)?;
+    let (run, owner) = match (test.evidence, test.owner) {
+        (Evidence::Current(run), Some(owner)) => (&recording.runs[run], owner),
+        (Evidence::Outdated, _) => return unsure("it may have been edited since it ran"),
+        _ if test.outcome == Outcome::Ignored => return unsure("it is ignored"),
+        _ => return unsure("it left no record, so it may not have run"),
+    };
+    if !run.compiled(function.code.id) {
+        return unsure(&if run.compiled(function.code.name_id) {
+            format!("`{name}` has changed since the test ran")
+        } else if recording.traces(function) {
+            format!("`{name}` was not traced in the build that the test ran in")
+        } else {
+            format!("`{name}` is not traced; put `#[trace_paths]` on it")
+        });
+    }
+
+    let (decoder, no_calls) = (Decoder::new(flow), CallTree::default());
+    let tree = recording.tree(function.code.id).unwrap_or(&no_calls);
+    let read = |calls: &[Call]| Calls::new(flow, &decoder, tree, calls.iter().copied());
+    let (own, stray) = (read(tree.calls_of(owner)), read(tree.calls_of(run.stray)));
+    let finding = goal.find(&goal.fits(&own));
+    if let Some(why) =
+        could_turn(&goal, &finding, &stray, run.incomplete || own.unreadable > 0, name)
+    {
+        return unsure(&why);
+    }
+    let Finding::OffPath(fit) = finding else { return Ok(Standing::On) };
+    let diagnostic = headline(test, name, fit.is_some());
+    Ok(Standing::Off(match fit {
+        None => {
+            diagnostic.at(goal.place.clone(), "intended here").at(function.place(), "never called")
+        }
+        Some(fit) => {
+            let explainer =
+                Explainer { function, flow, steps: &steps, goal: &goal, calls: &read(&[fit.call]) };
+            let others = own.total() - fit.call.count;
+            let note = (others > 0).then(|| match goal.is_spoilt_by(&fit) {
+                true => format!("the test also made {}", count(others, "other call")),
+                false => format!("this is the nearest of its {}", count(own.total(), "call")),
+            });
+            note.into_iter()
+                .fold(explainer.explain(&fit, diagnostic), |it, note| it.note("    note", note))
+        }
+    }))
+}
+
+/// Why calls that are not among the test's own could change the finding, if they could.
+fn could_turn(
+    goal: &Goal,
+    finding: &Finding,
+    stray: &Calls,
+    some_lost: bool,
+    name: &str,
+) -> Option<String> {
+    let fits = goal.fits(stray);
+    let (by_stray, by_lost) = match finding {
+        Finding::OffPath(Some(fit)) if goal.is_spoilt_by(fit) => return None,
+        Finding::OffPath(_) => {
+            (fits.iter().any(|fit| fit.miss.is_none() && fit.trespass.is_none()), true)
+        }
+        Finding::OnPath => {
+            (fits.iter().any(|fit| goal.is_spoilt_by(fit)), goal.speaks_of_every_call())
+        }
+    };
+    if by_stray {
+        return Some(format!(
+            "calls of `{name}` on another thread or in a child process may have been its own"
+        ));
+    }
+    (by_lost && (some_lost || stray.unreadable > 0))
+        .then(|| "some calls of its run were not recorded".to_owned())
+}
+
+fn headline(test: &Test, function: &str, called: bool) -> Diagnostic {
+    let (name, (_, verdict)) = (&test.name, Verdict::for_outcome(test.outcome));
+    let start = match test.outcome {
+        Outcome::Passed => format!("`{name}` passed, but"),
+        Outcome::Failed => format!("`{name}` failed, and"),
+        Outcome::Ignored | Outcome::Unknown => format!("`{name}`"),
+    };
+    let what = if called { "left its intended path through" } else { "never called" };
+    Diagnostic::error(format!("{start} {what} `{function}`")).code(verdict.name())
+}

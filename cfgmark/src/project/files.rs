@@ -1,0 +1,178 @@
+//! Finds the source files of each target by following `mod` and `include!`, and outlines them.
+
+use super::workspace::{PackageId, TargetId, Workspace};
+use crate::diagnostic::Text;
+use cfgmark_flow::{Fingerprint, Marks, Module, Outline, Problem, Span, Table, ids, relative_path};
+use rayon::prelude::*;
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::SystemTime;
+
+ids! { pub FileId; }
+
+/// A file that two packages share is two of these, since each builds its own copy.
+pub struct File {
+    pub package: PackageId,
+    /// With no symbolic link in it.
+    pub path: PathBuf,
+    pub id: Fingerprint,
+    pub text: Arc<Text>,
+    pub modified: SystemTime,
+    pub outline: Outline,
+    /// Why the outline is empty, if the file could not be read as Rust.
+    pub problem: Option<Problem>,
+    /// In the order of the targets.
+    pub mounts: Vec<Mount>,
+}
+
+/// A file's place in the module tree of one target.
+#[derive(Clone)]
+pub struct Mount {
+    pub target: TargetId,
+    /// Its module's path within the crate, with `::` after each part.
+    pub prefix: String,
+    /// From the `mod` items that lead to it.
+    pub marks: Marks,
+}
+
+/// A file that some `mod` or `include!` asks for.
+struct Wanted {
+    /// As the compiler would spell it.
+    path: PathBuf,
+    /// For `name.rs`, the directory beside it that holds its modules.
+    subdirectory: Option<String>,
+    mount: Mount,
+}
+
+pub fn read_all(workspace: &Workspace) -> Table<FileId, File> {
+    let roots = workspace.targets.iter().map(|(id, target)| {
+        let marks = Marks { test_code: target.is_test_code(), ..Marks::default() };
+        let mount = Mount { target: id, prefix: String::new(), marks };
+        Wanted { path: target.root_file.clone(), subdirectory: None, mount }
+    });
+    let mut wave: Vec<Wanted> = roots.collect();
+    let mut files = Table::<FileId, File>::default();
+    let (mut known, mut asked, mut mounted) = (HashMap::new(), HashSet::new(), HashSet::new());
+    while !wave.is_empty() {
+        // A module for another platform may be missing from a published package.
+        let found = wave.drain(..).filter_map(|wanted| {
+            let package = workspace.targets[wanted.mount.target].package;
+            Some(((package, wanted.path.canonicalize().ok()?), wanted))
+        });
+        let found: Vec<_> = found.collect();
+        let new: Vec<_> =
+            found.iter().map(|it| &it.0).filter(|&key| asked.insert(key.clone())).collect();
+        let read = new.par_iter().map(|(package, path)| File::read(workspace, *package, path));
+        for file in read.collect::<Vec<_>>() {
+            known.insert((file.package, file.path.clone()), files.push(file));
+        }
+        for (key, wanted) in found {
+            let id = known[&key];
+            if mounted.insert((id, wanted.mount.target)) {
+                wave.extend(files[id].outline.modules.iter().flat_map(|it| wanted.children(it)));
+                files[id].mounts.push(wanted.mount);
+            }
+        }
+    }
+    files.rows_mut().iter_mut().for_each(|file| file.mounts.sort_by_key(|mount| mount.target));
+    files.rows_mut().sort_by(|a, b| (a.package, &a.text.name).cmp(&(b.package, &b.text.name)));
+    files
+}
+
+impl File {
+    fn read(workspace: &Workspace, package: PackageId, path: &Path) -> File {
+        let owner = &workspace.packages[package];
+        let id = Fingerprint::of_file(&owner.name, &relative_path(path, &owner.directory));
+        let modified = path.metadata().and_then(|it| it.modified()).unwrap_or(SystemTime::now());
+        let (contents, failure) = match std::fs::read_to_string(path) {
+            Ok(contents) => (contents, None),
+            Err(error) => (String::new(), Some(format!("the file cannot be read: {error}"))),
+        };
+        let text = Text::new(relative_path(path, &workspace.root), contents);
+        let (outline, problem) = match (Outline::read(&text.source, id), failure) {
+            (Ok(outline), None) => (outline, None),
+            (Err(problem), _) => (Outline::default(), Some(problem)),
+            (_, Some(message)) => {
+                (Outline::default(), Some(Problem { span: Span::at(0), message }))
+            }
+        };
+        File {
+            package,
+            path: path.to_owned(),
+            id,
+            text,
+            modified,
+            outline,
+            problem,
+            mounts: Vec::new(),
+        }
+    }
+
+    /// The marks of an item in this file, with those of the `mod` items that lead to it.
+    pub fn marks(&self, own: Marks) -> Marks {
+        let everywhere = |mark: fn(&Marks) -> bool| self.mounts.iter().all(|it| mark(&it.marks));
+        Marks {
+            test_code: own.test_code || everywhere(|it| it.test_code),
+            coverage_off: own.coverage_off || everywhere(|it| it.coverage_off),
+            conditional: own.conditional || everywhere(|it| it.conditional),
+            ..own
+        }
+    }
+}
+
+impl Wanted {
+    /// The files that `module` may stand for, by the rules of the Rust Reference.
+    fn children(&self, module: &Module) -> Vec<Wanted> {
+        let outer = self.mount.marks;
+        let marks = Marks {
+            test_code: outer.test_code || module.marks.test_code,
+            coverage_off: outer.coverage_off || module.marks.coverage_off,
+            conditional: outer.conditional || module.marks.conditional,
+            ..Marks::default()
+        };
+        let names = module.path.iter().map(|it| format!("{}::", it.name));
+        let mount = Mount {
+            prefix: self.mount.prefix.clone() + &names.collect::<String>(),
+            marks,
+            ..self.mount
+        };
+        let file = |path, subdirectory| Wanted { path, subdirectory, mount: mount.clone() };
+        let beside = self.path.with_file_name("");
+        let (last, inline) = match (&module.included, module.path.split_last()) {
+            (Some(included), _) => return vec![file(beside.join(included), None)],
+            (None, Some(parts)) => parts,
+            (None, None) => return Vec::new(),
+        };
+
+        // Each pair is where a `#[path]` starts from, and where a plain name is looked for.
+        let below = beside.join(self.subdirectory.as_deref().unwrap_or_default());
+        let mut directories = vec![(beside, below)];
+        for inline in inline {
+            let within = directories.iter().flat_map(|(beside, below)| {
+                inline.locations.iter().map(|location| match location {
+                    Some(location) => beside.join(location),
+                    None => below.join(&inline.name),
+                })
+            });
+            directories = within.filter(|it| it.is_dir()).map(|it| (it.clone(), it)).collect();
+        }
+        let mut files = Vec::new();
+        for (beside, below) in directories {
+            for location in &last.locations {
+                let name = &last.name;
+                match location {
+                    Some(location) => files.push(file(beside.join(location), None)),
+                    None => files.extend([
+                        file(below.join(format!("{name}.rs")), Some(name.clone())),
+                        file(below.join(name).join("mod.rs"), None),
+                    ]),
+                }
+            }
+        }
+        files.retain(|wanted| wanted.path.is_file());
+        let alternatives = files.len() > 1;
+        files.iter_mut().for_each(|wanted| wanted.mount.marks.conditional |= alternatives);
+        files
+    }
+}

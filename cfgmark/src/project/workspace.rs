@@ -1,0 +1,195 @@
+//! The members of a cargo workspace and their targets, as cargo tells them.
+
+use super::selection::{Packages, Selection, Targets};
+use crate::diagnostic::Diagnostic;
+use crate::words::likeliest;
+use anyhow::{Context, Result, bail};
+use cargo_metadata::{Metadata, MetadataCommand};
+use cfgmark_flow::{Table, ids};
+use std::path::PathBuf;
+use std::process::Command;
+
+ids! {
+    pub PackageId;
+    pub TargetId;
+}
+
+pub struct Workspace {
+    pub root: PathBuf,
+    /// Where cargo keeps what it builds on the way, and where records go.
+    pub build_dir: PathBuf,
+    pub packages: Table<PackageId, Package>,
+    /// A package's library comes before its other targets.
+    pub targets: Table<TargetId, Target>,
+    pub doctests_selected: bool,
+}
+
+pub struct Package {
+    pub name: String,
+    pub directory: PathBuf,
+    pub selected: bool,
+    pub has_runtime: bool,
+}
+
+pub struct Target {
+    pub package: PackageId,
+    pub name: String,
+    pub kind: TargetKind,
+    pub root_file: PathBuf,
+    /// The user asked for its tests, or for no target in particular.
+    pub selected: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum TargetKind {
+    Lib,
+    Bin,
+    Test,
+    Example,
+    Bench,
+}
+
+/// The cargo that started this program, or else the one on the path.
+pub fn cargo() -> Command {
+    Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()))
+}
+
+impl Workspace {
+    pub fn find(selection: &Selection) -> Result<Workspace> {
+        let metadata = metadata(&selection.packages)?;
+        let chosen = choose_packages(&metadata, &selection.packages)?;
+        let (mut packages, mut targets) = (Table::default(), Table::default());
+        for member in &metadata.packages {
+            let package = packages.push(Package {
+                name: member.name.to_string(),
+                directory: member.manifest_path.with_file_name("").canonicalize()?,
+                selected: chosen.contains(&&member.id),
+                has_runtime: member.dependencies.iter().any(|it| it.name == "cfgmark-runtime"),
+            });
+            let mut own: Vec<_> =
+                member.targets.iter().filter_map(|it| Some((TargetKind::of(it)?, it))).collect();
+            own.sort_by_key(|(kind, _)| *kind);
+            for (kind, target) in own {
+                let (name, root_file) = (target.name.clone(), target.src_path.clone().into());
+                let selected = is_chosen(&selection.targets, kind, target);
+                targets.push(Target { package, name, kind, root_file, selected });
+            }
+        }
+        let build_dir = metadata.build_directory.unwrap_or(metadata.target_directory).into();
+        Ok(Workspace {
+            root: metadata.workspace_root.canonicalize()?,
+            build_dir,
+            packages,
+            targets,
+            doctests_selected: selection.targets.has_doctests(),
+        })
+    }
+
+    /// Whether the target's tests are run by libtest, and not by a `main` of its own.
+    pub fn has_harness(&self, target: &Target) -> bool {
+        let manifest = std::fs::read_to_string(self.packages[target.package].manifest());
+        let Ok(Ok(manifest)) = manifest.map(|text| text.parse::<toml::Table>()) else {
+            return false;
+        };
+        let is_named =
+            |it: &&toml::Value| it.get("name").and_then(|it| it.as_str()) == Some(&target.name);
+        let own = match manifest.get(target.kind.name()) {
+            Some(toml::Value::Array(all)) => all.iter().find(is_named),
+            only => only,
+        };
+        own.and_then(|table| table.get("harness")?.as_bool()).unwrap_or(true)
+    }
+}
+
+impl Package {
+    pub fn manifest(&self) -> PathBuf {
+        self.directory.join("Cargo.toml")
+    }
+}
+
+impl Target {
+    pub fn crate_name(&self) -> String {
+        self.name.replace('-', "_")
+    }
+
+    pub fn is_test_code(&self) -> bool {
+        !matches!(self.kind, TargetKind::Lib | TargetKind::Bin)
+    }
+}
+
+impl TargetKind {
+    /// A build script has none, since no test runs it.
+    fn of(target: &cargo_metadata::Target) -> Option<TargetKind> {
+        Some(match target {
+            _ if target.is_custom_build() => return None,
+            _ if target.is_bin() => TargetKind::Bin,
+            _ if target.is_test() => TargetKind::Test,
+            _ if target.is_example() => TargetKind::Example,
+            _ if target.is_bench() => TargetKind::Bench,
+            _ => TargetKind::Lib,
+        })
+    }
+
+    /// Its table in a manifest.
+    pub fn name(self) -> &'static str {
+        match self {
+            TargetKind::Lib => "lib",
+            TargetKind::Bin => "bin",
+            TargetKind::Test => "test",
+            TargetKind::Example => "example",
+            TargetKind::Bench => "bench",
+        }
+    }
+}
+
+fn metadata(packages: &Packages) -> Result<Metadata> {
+    let mut command = cargo();
+    command.args(["metadata", "--no-deps", "--format-version=1"]).args(packages.common_flags().0);
+    if let Some(directory) = &packages.target_dir {
+        command.env("CARGO_TARGET_DIR", directory);
+    }
+    let output = command.output().context("cannot run cargo")?;
+    if !output.status.success() {
+        bail!("{}", String::from_utf8_lossy(&output.stderr).trim().trim_start_matches("error: "));
+    }
+    MetadataCommand::parse(String::from_utf8(output.stdout)?)
+        .context("cannot read cargo's metadata")
+}
+
+fn choose_packages<'m>(
+    metadata: &'m Metadata,
+    wanted: &Packages,
+) -> Result<Vec<&'m cargo_metadata::PackageId>, Diagnostic> {
+    let is = |spec: &str, member: &cargo_metadata::Package| {
+        spec == member.id.repr || matches(spec.split('@').next().unwrap_or(spec), &member.name)
+    };
+    let is_among = |specs: &[String], member| specs.iter().any(|spec| is(spec, member));
+    let members = &metadata.packages;
+    if let Some(spec) = wanted.package.iter().find(|spec| !members.iter().any(|it| is(spec, it))) {
+        let guess = likeliest(spec, members.iter().map(|it| it.name.as_str())).unwrap_or_default();
+        let error = Diagnostic::error(format!("the workspace has no member `{spec}`"));
+        return Err(error.help(format!("did you mean `{guess}`?")));
+    }
+    let chosen = members.iter().filter(|member| match &wanted.package[..] {
+        _ if wanted.workspace => !is_among(&wanted.exclude, member),
+        [] => metadata.workspace_default_members.contains(&member.id),
+        specs => is_among(specs, member),
+    });
+    Ok(chosen.map(|member| &member.id).collect())
+}
+
+fn is_chosen(wanted: &Targets, kind: TargetKind, target: &cargo_metadata::Target) -> bool {
+    let is_among = |names: &[String]| names.iter().any(|name| matches(name, &target.name));
+    let by_kind = match kind {
+        TargetKind::Lib => wanted.lib || wanted.benches,
+        TargetKind::Bin => wanted.bins || wanted.benches || is_among(&wanted.bin),
+        TargetKind::Test => is_among(&wanted.test),
+        TargetKind::Example => wanted.examples || is_among(&wanted.example),
+        TargetKind::Bench => wanted.benches || is_among(&wanted.bench),
+    };
+    by_kind || wanted.all_targets || (wanted.tests && target.test) || wanted.is_default()
+}
+
+fn matches(pattern: &str, name: &str) -> bool {
+    glob::Pattern::new(pattern).is_ok_and(|pattern| pattern.matches(name))
+}

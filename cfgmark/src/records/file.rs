@@ -1,0 +1,230 @@
+//! Reads one process's record file, whose layout is in `cfgmark_runtime::format`.
+
+use crate::calls::{CallTrees, OwnerId, Tip};
+use anyhow::{Context, Result, bail, ensure};
+use cfgmark_flow::{Id, ProbeId, Then};
+use cfgmark_runtime::format::{
+    self, ChunkHead, DURING_PANIC, Ends, Entry, GRANULE, Header, Plain, Slot,
+};
+use memmap2::Mmap;
+use std::collections::HashMap;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+const ENTRY: usize = size_of::<Entry>();
+
+pub struct RecordFile {
+    pub path: PathBuf,
+    pub header: Header,
+    /// The test binary's path, or the package's name for doctests.
+    pub subject: String,
+    /// The test binary's arguments, unless there were too many to record.
+    pub arguments: Option<Vec<String>>,
+    pub threads: HashMap<ThreadId, Thread>,
+}
+
+/// A thread's number within one process.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct ThreadId(u32);
+
+#[derive(Default)]
+pub struct Thread {
+    pub name: String,
+    /// Test functions with `#[intend]` that ended on it, and whether each passed.
+    pub ended: Vec<(String, bool)>,
+}
+
+/// The bytes of a file, which are mapped only while they are read: a run can leave more files
+/// than a process may map.
+struct Contents {
+    bytes: Mmap,
+    /// The kind of each chunk, and what follows its head.
+    chunks: Vec<(u32, Range<usize>)>,
+}
+
+impl RecordFile {
+    /// Checks the whole file, so that a damaged one is left out before any of it is counted.
+    pub fn open(path: &Path) -> Result<RecordFile> {
+        let contents = Contents::map(path)?;
+        let Some((ChunkHead::HEADER, range)) = contents.chunks.first() else {
+            bail!("it has no header")
+        };
+        let bytes = &contents.bytes[range.clone()];
+        let header = Header::read(bytes).context("its header is cut short")?;
+        let texts = bytes[size_of::<Header>()..].split_at_checked(header.subject as usize);
+        let texts = texts
+            .and_then(|(subject, rest)| Some((subject, rest.get(..header.arguments as usize)?)));
+        let (subject, arguments) = texts.context("its header is cut short")?;
+        let whole = arguments.len() < format::MAX_TEXT;
+        let arguments = String::from_utf8_lossy(arguments);
+        let arguments =
+            whole.then(|| arguments.split_terminator('\0').skip(1).map(str::to_owned).collect());
+
+        let mut threads = HashMap::<ThreadId, Thread>::new();
+        for (entry, text) in contents.entries() {
+            if entry.parent != Entry::NOTE {
+                contents.check(entry.parent, entry.word)?;
+                continue;
+            }
+            let text = String::from_utf8_lossy(text.context("a note is cut short")?).into_owned();
+            let thread = threads.entry(ThreadId(entry.owner)).or_default();
+            match entry.word {
+                Entry::THREAD => thread.name = text,
+                Entry::PASSED | Entry::FAILED => {
+                    thread.ended.push((text, entry.word == Entry::PASSED))
+                }
+                _ => bail!("it has a note of no known kind"),
+            }
+        }
+        contents.slots().try_for_each(|slot| contents.check(slot.parent, slot.w))?;
+        let subject = String::from_utf8_lossy(subject).into_owned();
+        Ok(RecordFile { path: path.to_owned(), header, subject, arguments, threads })
+    }
+
+    /// Adds the calls of each thread that `owner` has an owner for.
+    pub fn add_calls(
+        &self,
+        trees: &mut CallTrees,
+        owner: impl Fn(ThreadId) -> Option<OwnerId>,
+    ) -> Result<()> {
+        let contents = Contents::map(&self.path)?;
+        let tips = vec![None; contents.bytes.len() / ENTRY];
+        let mut reader = Reader { contents: &contents, trees, tips };
+        for (entry, _) in contents.entries().filter(|(entry, _)| entry.parent != Entry::NOTE) {
+            let then = match entry.ends.then {
+                Ends::LEFT => Then::Left,
+                Ends::PANICKED => Then::Panicked,
+                _ => continue,
+            };
+            if let Some(owner) = owner(ThreadId(entry.owner)) {
+                let tip = reader.tip(entry.parent)?;
+                reader.trees.end(tip, entry.word, probe(entry.ends.last), then, owner, entry.count);
+            }
+        }
+        for slot in contents.slots() {
+            let Some(owner) = owner(ThreadId(slot.owner & !DURING_PANIC)) else { continue };
+            let mut tip = reader.tip(slot.parent)?;
+            if slot.held_count > 0 {
+                tip = reader.extend(tip, slot.held_word, slot.held_ends, slot.held_count.into());
+            }
+            reader.trees.end(tip, slot.w, probe(slot.at as u16), Then::Nothing, owner, 1);
+        }
+        Ok(())
+    }
+}
+
+impl Contents {
+    fn map(path: &Path) -> Result<Contents> {
+        // SAFETY: a recorder only ever lengthens its file. One that is still running may change
+        // bytes as they are read, but each is copied out once and any value of it is handled.
+        let bytes = unsafe { Mmap::map(&std::fs::File::open(path)?) }?;
+        ensure!(bytes.len().is_multiple_of(GRANULE), "it is cut short");
+        let (mut chunks, mut at) = (Vec::new(), 0);
+        while let Some(head) = ChunkHead::read(&bytes[at..]) {
+            if bytes[at..at + GRANULE].iter().all(|&byte| byte == 0) {
+                at += GRANULE;
+                continue;
+            }
+            ensure!(head.magic == format::MAGIC, "it is damaged at byte {at}");
+            ensure!(
+                head.version == format::VERSION,
+                "it is in format {}, and this cfgmark reads format {}",
+                head.version,
+                format::VERSION
+            );
+            let length = head.length as usize;
+            ensure!(
+                length > 0 && length.is_multiple_of(GRANULE) && length <= bytes.len() - at,
+                "it is cut short"
+            );
+            chunks.push((head.kind, at + size_of::<ChunkHead>()..at + length));
+            at += length;
+        }
+        Ok(Contents { bytes, chunks })
+    }
+
+    fn of_kind(&self, kind: u32) -> impl Iterator<Item = &[u8]> {
+        self.chunks
+            .iter()
+            .filter(move |chunk| chunk.0 == kind)
+            .map(|chunk| &self.bytes[chunk.1.clone()])
+    }
+
+    /// Each entry, with its text if it is a whole note.
+    fn entries(&self) -> impl Iterator<Item = (Entry, Option<&[u8]>)> {
+        self.of_kind(ChunkHead::ENTRIES).flat_map(|mut rest| {
+            std::iter::from_fn(move || {
+                let entry = Entry::read(rest).filter(|entry| entry.parent != 0)?;
+                rest = &rest[ENTRY..];
+                let text = rest.get(..entry.count as usize).filter(|_| entry.parent == Entry::NOTE);
+                rest = &rest[text.map_or(0, |text| text.len().next_multiple_of(ENTRY))..];
+                Some((entry, text))
+            })
+        })
+    }
+
+    /// The calls that had not ended when the process did.
+    fn slots(&self) -> impl Iterator<Item = Slot> {
+        let cells =
+            self.of_kind(ChunkHead::SLOTS).flat_map(|it| it.chunks_exact(size_of::<Slot>()));
+        cells.filter_map(Slot::read).filter(|slot| slot.parent != 0)
+    }
+
+    /// The earlier stretch that `parent` points to.
+    fn stretch(&self, parent: u64) -> Result<Entry> {
+        let bytes =
+            self.bytes.get(parent as usize..).filter(|_| parent.is_multiple_of(ENTRY as u64));
+        let goes_on =
+            |it: &Entry| it.parent > Entry::NOTE && it.ends.then < Ends::PANICKED && it.count > 0;
+        bytes.and_then(Entry::read).filter(goes_on).context("a call in it is damaged")
+    }
+
+    fn check(&self, parent: u64, word: u64) -> Result<()> {
+        ensure!(word != 0, "a call in it is damaged");
+        if is_function(parent) { Ok(()) } else { self.stretch(parent).map(drop) }
+    }
+}
+
+struct Reader<'a> {
+    contents: &'a Contents,
+    trees: &'a mut CallTrees,
+    /// Where each entry that has been read leaves a call.
+    tips: Vec<Option<Tip>>,
+}
+
+impl Reader<'_> {
+    fn tip(&mut self, mut parent: u64) -> Result<Tip> {
+        let mut unread = Vec::new();
+        let mut tip = loop {
+            if is_function(parent) {
+                break self.trees.root(parent);
+            }
+            let entry = self.contents.stretch(parent)?;
+            let cell = parent as usize / ENTRY;
+            if let Some(tip) = self.tips[cell] {
+                break tip;
+            }
+            ensure!(unread.len() < self.tips.len(), "a call in it is damaged");
+            unread.push(cell);
+            parent = entry.parent;
+        };
+        for cell in unread.into_iter().rev() {
+            let entry = self.contents.stretch((cell * ENTRY) as u64)?;
+            tip = self.extend(tip, entry.word, entry.ends, entry.count);
+            self.tips[cell] = Some(tip);
+        }
+        Ok(tip)
+    }
+
+    fn extend(&mut self, tip: Tip, word: u64, ends: Ends, repeat: u64) -> Tip {
+        self.trees.extend(tip, word, probe(ends.last), probe(ends.then), repeat)
+    }
+}
+
+fn is_function(parent: u64) -> bool {
+    parent >> 63 == 1
+}
+
+fn probe(number: u16) -> ProbeId {
+    ProbeId::new(number.into())
+}

@@ -1,0 +1,85 @@
+//! The required paths of a function, and the table of those that cover them.
+
+use super::table::{Cell, Table};
+use super::{FAINT, HEADING, shorten};
+use crate::required::Required;
+use crate::words::count;
+use std::io::{Result, Write};
+
+/// A table with more decisions and links than this would not fit on any screen.
+const MOST_COLUMNS: usize = 60;
+
+pub fn text(out: &mut dyn Write, paths: &Required) -> Result<()> {
+    let Required { function, criterion, required, cover, .. } = paths;
+    let Some(total) = paths.total else {
+        let limit = paths.limit.as_deref().unwrap_or_default();
+        return writeln!(out, "{HEADING}{criterion} of {function} is limited{HEADING:#}: {limit}");
+    };
+    writeln!(
+        out,
+        "{HEADING}{function} has {} for {criterion}{HEADING:#}",
+        count(total, "obligation")
+    )?;
+    let mut table = Table::default();
+    for it in required {
+        table.row([
+            Cell::left(format!("line {}", it.place.line())),
+            Cell::left(&it.path),
+            Cell::left(&it.text),
+        ]);
+    }
+    table.write(out, 2)?;
+    let unlisted = total - required.len() as u128;
+    if unlisted > 0 {
+        writeln!(out, "  … and {unlisted} more, which the paths below may not cover")?;
+    }
+    if cover.is_empty() {
+        return Ok(());
+    }
+
+    writeln!(out, "\n{HEADING}Covered by {}{HEADING:#}", count(cover.len(), "path"))?;
+    let mut table = Table::default();
+    for (number, path) in (1..).zip(cover) {
+        table.row([Cell::right(number), Cell::left(&path.path), Cell::left(&path.text)]);
+    }
+    table.write(out, 2)?;
+    if paths.decisions.len() + paths.links.len() > MOST_COLUMNS {
+        return writeln!(
+            out,
+            "\n{FAINT}The table of paths is too wide to print; `--format json` has it.{FAINT:#}"
+        );
+    }
+    grid(out, paths)
+}
+
+fn grid(out: &mut dyn Write, paths: &Required) -> Result<()> {
+    let names = || (1..=paths.decisions.len()).map(|number| format!("D{number}"));
+    let bar = || Cell::left("|").styled(FAINT);
+    let mark = |text: String| {
+        if text.is_empty() { Cell::left("·").styled(FAINT) } else { Cell::left(text) }
+    };
+    let mut table = Table::default();
+    let columns = names().map(Cell::left).chain([bar()]).chain(paths.links.iter().map(Cell::left));
+    table.heading([Cell::left("path")].into_iter().chain(columns));
+    for (number, path) in (1..).zip(&paths.cover) {
+        let choices = path.choices.iter().map(|choices| mark(choices.join(",")));
+        let counts = path
+            .counts
+            .iter()
+            .map(|&times| mark(if times == 0 { String::new() } else { times.to_string() }));
+        table.row([Cell::right(number)].into_iter().chain(choices).chain([bar()]).chain(counts));
+    }
+    writeln!(out)?;
+    table.write(out, 2)?;
+
+    let mut legend = Table::default();
+    for (name, decision) in names().zip(&paths.decisions) {
+        legend.row(
+            [name, format!("line {}", decision.line), shorten(&decision.text, 80)].map(Cell::left),
+        );
+    }
+    if !paths.decisions.is_empty() {
+        writeln!(out)?;
+    }
+    legend.write(out, 2)
+}

@@ -1,0 +1,63 @@
+//! Columns of text, padded to line up.
+
+use anstyle::Style;
+use std::io::{self, Write};
+
+#[derive(Default)]
+pub struct Table {
+    rows: Vec<Vec<Cell>>,
+}
+
+#[derive(Clone, Default)]
+pub struct Cell {
+    text: String,
+    style: Style,
+    right: bool,
+}
+
+impl Cell {
+    pub fn left(text: impl ToString) -> Cell {
+        Cell { text: text.to_string(), ..Cell::default() }
+    }
+
+    pub fn right(text: impl ToString) -> Cell {
+        Cell { right: true, ..Cell::left(text) }
+    }
+
+    #[must_use]
+    pub fn styled(self, style: Style) -> Cell {
+        Cell { style, ..self }
+    }
+}
+
+impl Table {
+    pub fn row(&mut self, cells: impl IntoIterator<Item = Cell>) {
+        self.rows.push(cells.into_iter().collect());
+    }
+
+    pub fn heading(&mut self, cells: impl IntoIterator<Item = Cell>) {
+        self.row(cells.into_iter().map(|cell| cell.styled(super::HEADING)));
+    }
+
+    pub fn write(&self, out: &mut dyn Write, indent: usize) -> io::Result<()> {
+        let mut widths = vec![0; self.rows.iter().map(Vec::len).max().unwrap_or(0)];
+        for (column, cell) in self.rows.iter().flat_map(|row| row.iter().enumerate()) {
+            widths[column] = cell.text.chars().count().max(widths[column]);
+        }
+        for row in &self.rows {
+            // Space is owed until some text follows it, so that no line ends in spaces.
+            let mut owed = indent;
+            for (Cell { text, style, right }, &width) in row.iter().zip(&widths) {
+                let padding = width - text.chars().count();
+                let (before, after) = if *right { (padding, 0) } else { (0, padding) };
+                owed += before;
+                if !text.is_empty() {
+                    write!(out, "{}{style}{text}{style:#}", " ".repeat(std::mem::take(&mut owed)))?;
+                }
+                owed += after + if width == 0 { 0 } else { 2 };
+            }
+            writeln!(out)?;
+        }
+        Ok(())
+    }
+}

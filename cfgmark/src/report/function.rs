@@ -1,0 +1,177 @@
+//! Measures one function against the calls that a report counts.
+
+use super::Request;
+use super::model::*;
+use crate::calls::{Call, CallTree, Calls, OwnerId, breaks};
+use crate::criteria::{Coverage, Obligation, Reach, Status, Subject, Total};
+use crate::project::Function;
+use crate::records::{OwnerKind, Recording};
+use crate::steps::{Steps, letters};
+use cfgmark_flow::{Decoder, Event, Flow, Position, Table, cfg_fingerprint};
+use std::collections::BTreeMap;
+use std::fmt::Write;
+
+/// A marker string is cut after this many markers.
+const MOST_MARKERS: usize = 100_000;
+
+/// What a report wants of each owner's calls.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Interest {
+    None,
+    Coverage,
+    Paths,
+}
+
+pub struct Measured {
+    pub report: FunctionReport,
+    pub callers: Vec<OwnerId>,
+    pub paths: Vec<(OwnerId, PathReport)>,
+    pub stray_calls: u64,
+    pub unreadable_calls: u64,
+}
+
+pub fn measure(
+    recording: &Recording,
+    request: &Request,
+    interest: &Table<OwnerId, Interest>,
+    (function, flow): (Function, &Flow),
+) -> Measured {
+    let (text, id, no_calls) = (&function.file.text, function.code.id, CallTree::default());
+    let changed = !recording.compiled.has(id);
+    let reach =
+        Reach::new(flow, |cfg, on| changed || recording.compiled.has(cfg_fingerprint(id, cfg, on)));
+    let (tree, decoder) = (recording.tree(id).unwrap_or(&no_calls), Decoder::new(flow));
+    let counted = tree.calls.iter().filter(|call| interest[call.owner] > Interest::None);
+    let calls = Calls::new(flow, &decoder, tree, counted.copied());
+    let subject = Subject {
+        source: &text.source,
+        head: function.code.head,
+        flow,
+        reach: &reach,
+        steps: &Steps::new(flow),
+        calls: &calls,
+        counts: &calls.event_counts(),
+        list_at_most: request.list_at_most,
+    };
+    let criteria =
+        request.criteria.iter().map(|it| (it.name, criterion(function, (it.measure)(&subject))));
+    let times = |event| subject.counts.get(&event).copied().unwrap_or(0);
+    let links = flow.graph.links.ids().map(|link| LinkReport {
+        name: link.to_string(),
+        began: times(Event::Begin(link)),
+        ended: times(Event::End(link)),
+    });
+    let report = FunctionReport {
+        name: function.name.to_owned(),
+        place: function.place(),
+        end_line: text.source.line(function.code.span.end),
+        calls: calls.total(),
+        changed,
+        criteria: ByCriterion(criteria.collect()),
+        conditions: conditions(&subject),
+        links: links.collect(),
+        broken: broken_links(recording, function, &subject),
+        dead_code: flow.dead_code.iter().map(|&span| text.place(span)).collect(),
+    };
+    let mut callers: Vec<OwnerId> = calls.list().iter().map(|call| call.owner).collect();
+    callers.dedup();
+    let is_stray = |call: &&Call| recording.owners[call.owner].kind == OwnerKind::Stray;
+    Measured {
+        report,
+        callers,
+        paths: paths(function, &calls, |call| interest[call.owner] == Interest::Paths),
+        stray_calls: calls.list().iter().filter(is_stray).map(|call| call.count).sum(),
+        unreadable_calls: calls.unreadable,
+    }
+}
+
+fn criterion(function: Function, coverage: Coverage) -> CriterionReport {
+    let count = match coverage.total {
+        Total::Exact(total) => {
+            Count::Exact { covered: coverage.covered, total, excused: coverage.excused }
+        }
+        Total::Limited(limit) => Count::Limited { limit },
+    };
+    let mut report = CriterionReport { count, missing: Vec::new(), justified: Vec::new() };
+    for Obligation { status, span, words, links } in coverage.listed {
+        let (list, reason) = match status {
+            Status::Covered => continue,
+            Status::Missing => (&mut report.missing, None),
+            Status::Justified(reason) => (&mut report.justified, Some(reason)),
+        };
+        let place = function.file.text.place(span);
+        list.push(ObligationReport { place, text: words, path: letters(&links), reason });
+    }
+    report
+}
+
+fn conditions(subject: &Subject) -> Vec<ConditionReport> {
+    let is_built = |event| subject.reach.events.binary_search(&event).is_ok();
+    let conditions = subject.flow.conditions.iter().filter_map(|(id, condition)| {
+        let events = [true, false].map(|value| Event::Condition(id, value));
+        let [when_true, when_false] =
+            events.map(|it| subject.counts.get(&it).copied().unwrap_or(0));
+        let Position { line, column } = subject.source.position(condition.span.start);
+        let text = condition.text.clone();
+        events.into_iter().any(is_built).then_some(ConditionReport {
+            line,
+            column,
+            text,
+            when_true,
+            when_false,
+        })
+    });
+    let mut conditions: Vec<_> = conditions.collect();
+    conditions.sort_by_key(|it| (it.line, it.column));
+    conditions
+}
+
+fn broken_links(recording: &Recording, function: Function, subject: &Subject) -> Vec<BrokenLink> {
+    let found = breaks(subject.flow, subject.calls).into_iter().map(|it| {
+        let owners = it.owners.iter().map(|&owner| &recording.owners[owner]);
+        let mut tests: Vec<_> =
+            owners.filter(|it| it.kind != OwnerKind::Stray).map(|it| it.name.clone()).collect();
+        tests.sort();
+        let place = function.file.text.place(it.span);
+        BrokenLink { link: it.link.to_string(), place, cause: it.cause, calls: it.calls, tests }
+    });
+    found.collect()
+}
+
+/// Calls that differ only in what has no marker share a path.
+fn paths(
+    function: Function,
+    calls: &Calls,
+    is_wanted: impl Fn(&Call) -> bool,
+) -> Vec<(OwnerId, PathReport)> {
+    let mut counts = BTreeMap::<_, u64>::new();
+    for call in calls.list().iter().filter(|call| is_wanted(call)) {
+        let mut all = calls.events(call).filter_map(|event| match event {
+            Event::Begin(link) => Some((link, "")),
+            Event::End(link) => Some((link, "'")),
+            _ => None,
+        });
+        let mut markers = String::new();
+        for (link, mark) in all.by_ref().take(MOST_MARKERS) {
+            let _ = write!(markers, "{link}{mark} ");
+        }
+        markers.pop();
+        // Two strings that were cut may differ further on.
+        let cut = all.next().map(|_| call.last);
+        *counts.entry((call.owner, markers, cut, calls.is_complete(call))).or_default() +=
+            call.count;
+    }
+    let paths = counts.into_iter().map(|((owner, markers, cut, complete), count)| {
+        (
+            owner,
+            PathReport {
+                function: function.name.to_owned(),
+                markers,
+                count,
+                complete,
+                cut: cut.is_some(),
+            },
+        )
+    });
+    paths.collect()
+}

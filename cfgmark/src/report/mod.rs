@@ -1,0 +1,235 @@
+//! Builds the report from the source, the settings and the records.
+
+mod function;
+pub mod model;
+mod scope;
+
+use crate::calls::OwnerId;
+use crate::config::Config;
+use crate::criteria::Criterion;
+use crate::diagnostic::Diagnostic;
+use crate::intent::{self, Test};
+use crate::project::{Function, Project};
+use crate::records::{Evidence, OwnerKind, Recording, Suite};
+use crate::words::{count, likeliest};
+use cfgmark_flow::{FunctionKind, Table};
+use function::{Interest, Measured};
+use model::*;
+use rayon::prelude::*;
+use scope::Scope;
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+pub struct Request<'p> {
+    /// Only tests with this in their names count.
+    pub filter: Option<&'p str>,
+    /// If there are any, only these are measured.
+    pub functions: Vec<Function<'p>>,
+    pub criteria: Vec<&'static Criterion>,
+    /// How many missing obligations to list for each function and criterion.
+    pub list_at_most: usize,
+}
+
+pub fn build(
+    project: &Project,
+    config: &Config,
+    recording: &Recording,
+    request: &Request,
+) -> Result<Report, Diagnostic> {
+    let (mut tests, mut problems) = intent::gather(project, config, recording);
+    let is_kept = |suite: Suite, name: &str| {
+        suite.is_selected(&project.workspace)
+            && request.filter.is_none_or(|part| name.contains(part))
+    };
+    if let Some(part) =
+        request.filter.filter(|_| !tests.iter().any(|it| is_kept(it.suite, &it.name)))
+    {
+        let guess =
+            likeliest(part, tests.iter().map(|it| it.name.rsplit("::").next().unwrap_or_default()));
+        let error = Diagnostic::error(format!("no recorded test has `{part}` in its name"));
+        return Err(guess
+            .into_iter()
+            .fold(error, |it, guess| it.help(format!("did you mean `{guess}`?"))));
+    }
+    tests.retain(|test| is_kept(test.suite, &test.name));
+    let interest = interest(project, recording, request, &tests);
+
+    let scope = match &request.functions[..] {
+        [] => Scope::of_packages(project, recording),
+        chosen => Scope::of_functions(project, recording, chosen.iter().copied()),
+    };
+    let measured =
+        scope.measured.par_iter().map(|&it| function::measure(recording, request, &interest, it));
+    let mut measured: Vec<Measured> = measured.collect();
+    let callers: HashSet<OwnerId> =
+        measured.iter().flat_map(|it| it.callers.iter().copied()).collect();
+    tests.retain(|test| {
+        test.owner.is_some_and(|it| callers.contains(&it)) || is_about(project, request, test)
+    });
+    let tests = judge_all(project, recording, request, tests, &mut measured, &mut problems);
+
+    problems.dedup_by(|a, b| a.render() == b.render());
+    problems.extend(recording.warnings.iter().cloned());
+    problems.extend(warnings(recording, &measured, is_kept));
+    let mut verdicts = BTreeMap::new();
+    tests.iter().for_each(|test| *verdicts.entry(test.verdict).or_default() += 1);
+    let stray_calls = measured.iter().map(|it| it.stray_calls).sum();
+    let functions: Vec<FunctionReport> = measured.into_iter().map(|it| it.report).collect();
+    let outermost = scope
+        .measured
+        .iter()
+        .zip(&functions)
+        .filter(|it| it.0.0.code.kind == FunctionKind::Function);
+    let summary = Summary {
+        criteria: sum(request, &functions),
+        verdicts,
+        measured_lines: outermost.map(|(_, it)| it.end_line - it.place.line() + 1).sum(),
+        unmeasured_lines: scope.unmeasured.iter().map(|it| it.lines).sum(),
+        untraced_functions: scope.untraced,
+        stray_calls,
+    };
+    let files = functions.chunk_by(|a, b| a.place.text.name == b.place.text.name);
+    let files = files.map(|all| FileReport {
+        file: all[0].place.text.name.clone(),
+        criteria: sum(request, all),
+    });
+    let files = files.collect();
+    Ok(Report {
+        schema: SCHEMA,
+        summary,
+        files,
+        functions,
+        unmeasured: scope.unmeasured,
+        tests,
+        problems,
+    })
+}
+
+fn interest(
+    project: &Project,
+    recording: &Recording,
+    request: &Request,
+    tests: &[Test],
+) -> Table<OwnerId, Interest> {
+    let owners = recording.owners.rows().iter().map(|owner| {
+        let counts =
+            owner.kind == OwnerKind::Stray && owner.is_current() && request.filter.is_none();
+        if counts && owner.suite.is_selected(&project.workspace) {
+            Interest::Coverage
+        } else {
+            Interest::None
+        }
+    });
+    let mut interest: Table<OwnerId, Interest> = owners.collect();
+    for test in tests {
+        if let Some(owner) = test.owner {
+            interest[owner] =
+                if wants_paths(request, test) { Interest::Paths } else { Interest::Coverage };
+        }
+    }
+    interest
+}
+
+fn wants_paths(request: &Request, test: &Test) -> bool {
+    request.filter.is_some() || !test.intents.is_empty()
+}
+
+/// Whether a test belongs in the report even if it called nothing in it.
+fn is_about(project: &Project, request: &Request, test: &Test) -> bool {
+    let mut stated = test.intents.iter().flatten();
+    match &request.functions[..] {
+        [] => project.workspace.packages[test.suite.package(&project.workspace)].selected,
+        chosen => {
+            stated.any(|stated| chosen.iter().any(|function| function.id == stated.function.id))
+        }
+    }
+}
+
+fn judge_all(
+    project: &Project,
+    recording: &Recording,
+    request: &Request,
+    tests: Vec<Test>,
+    measured: &mut [Measured],
+    problems: &mut Vec<Diagnostic>,
+) -> Vec<TestReport> {
+    let mut paths = HashMap::<OwnerId, Vec<PathReport>>::new();
+    for (owner, path) in measured.iter_mut().flat_map(|it| it.paths.drain(..)) {
+        paths.entry(owner).or_default().push(path);
+    }
+    let judgements: Vec<_> = tests.par_iter().map(|test| intent::judge(recording, test)).collect();
+    let reports = tests.into_iter().zip(judgements).map(|(test, judgement)| {
+        problems.extend(judgement.errors);
+        let own = test.owner.and_then(|owner| paths.remove(&owner)).unwrap_or_default();
+        TestReport {
+            paths: wants_paths(request, &test).then_some(own),
+            name: test.name,
+            package: project.workspace.packages[test.suite.package(&project.workspace)]
+                .name
+                .clone(),
+            target: test.suite.name(&project.workspace),
+            place: test.place,
+            outcome: test.outcome,
+            verdict: judgement.verdict,
+            reason: judgement.doubt,
+            findings: judgement.findings,
+        }
+    });
+    reports.collect()
+}
+
+fn sum(request: &Request, functions: &[FunctionReport]) -> ByCriterion<Figures> {
+    let sums = request.criteria.iter().enumerate().map(|(index, criterion)| {
+        let mut figures = Figures::default();
+        functions.iter().for_each(|function| figures.add(&function.criteria.0[index].1.count));
+        (criterion.name, figures)
+    });
+    ByCriterion(sums.collect())
+}
+
+/// What the figures lack because the records are old or cut short.
+fn warnings(
+    recording: &Recording,
+    measured: &[Measured],
+    is_kept: impl Fn(Suite, &str) -> bool,
+) -> Vec<Diagnostic> {
+    let owners = recording
+        .owners
+        .rows()
+        .iter()
+        .filter(|it| it.kind != OwnerKind::Stray && is_kept(it.suite, &it.name));
+    let outdated =
+        owners.filter(|it| it.evidence == Evidence::Outdated).count() + recording.forgotten;
+    let changed = measured.iter().filter(|it| it.report.changed).count();
+    let unreadable: u64 = measured.iter().map(|it| it.unreadable_calls).sum();
+    let incomplete = recording.runs.rows().iter().filter(|run| run.incomplete).count();
+    let mut warnings = Vec::new();
+    let mut warn =
+        |message: String, help: &str| warnings.push(Diagnostic::warning(message).help(help));
+    let edited = [(changed, "function"), (outdated, "test")].into_iter().filter(|it| it.0 > 0);
+    let edited: Vec<String> = edited.map(|(number, noun)| count(number, noun)).collect();
+    if !edited.is_empty() {
+        warn(
+            format!(
+                "the records of {} are older than the code, and do not count",
+                edited.join(" and ")
+            ),
+            "run the tests again",
+        );
+    }
+    if unreadable > 0 {
+        warn(
+            format!("{} could not be read, and do not count", count(unreadable, "recorded call")),
+            "run the tests again",
+        );
+    }
+    if incomplete > 0 {
+        warn(
+            format!(
+                "calls are missing from {}, so coverage may be higher than shown",
+                count(incomplete, "run")
+            ),
+            "make room on the disk, and run the tests again",
+        );
+    }
+    warnings
+}

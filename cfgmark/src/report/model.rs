@@ -1,0 +1,199 @@
+//! Everything that a report says. Renderers read this and compute nothing; its JSON is the schema.
+
+use crate::calls::Cause;
+use crate::diagnostic::{Diagnostic, Place};
+use crate::intent::Verdict;
+use crate::records::Outcome;
+use crate::words::Words;
+use serde::Serialize;
+use std::collections::BTreeMap;
+
+pub const SCHEMA: u32 = 1;
+
+#[derive(Serialize)]
+pub struct Report {
+    pub schema: u32,
+    pub summary: Summary,
+    pub files: Vec<FileReport>,
+    pub functions: Vec<FunctionReport>,
+    pub unmeasured: Vec<Unmeasured>,
+    pub tests: Vec<TestReport>,
+    /// Mistakes in intents, and records that were left out.
+    pub problems: Vec<Diagnostic>,
+}
+
+/// One value for each criterion that was asked for, in that order.
+pub struct ByCriterion<T>(pub Vec<(&'static str, T)>);
+
+#[derive(Serialize)]
+pub struct Summary {
+    pub criteria: ByCriterion<Figures>,
+    pub verdicts: BTreeMap<Verdict, usize>,
+    pub measured_lines: usize,
+    pub unmeasured_lines: usize,
+    /// Functions with no attribute, under plain `cargo test`.
+    pub untraced_functions: usize,
+    /// Calls that count for coverage, though no test is known to have made them.
+    pub stray_calls: u64,
+}
+
+#[derive(Serialize)]
+pub struct FileReport {
+    pub file: String,
+    pub criteria: ByCriterion<Figures>,
+}
+
+/// A sum over functions. Those that hit a limit are in neither `covered` nor `total`.
+#[derive(Clone, Copy, Default, Serialize)]
+pub struct Figures {
+    pub covered: u128,
+    pub total: u128,
+    pub limited_functions: usize,
+}
+
+#[derive(Serialize)]
+pub struct FunctionReport {
+    pub name: String,
+    #[serde(flatten)]
+    pub place: Place,
+    pub end_line: usize,
+    pub calls: u64,
+    /// It was edited after the tests ran, so none of their calls count.
+    pub changed: bool,
+    pub criteria: ByCriterion<CriterionReport>,
+    pub conditions: Vec<ConditionReport>,
+    pub links: Vec<LinkReport>,
+    pub broken: Vec<BrokenLink>,
+    /// Where each run of code that no path reaches starts.
+    pub dead_code: Vec<Place>,
+}
+
+#[derive(Serialize)]
+pub struct CriterionReport {
+    #[serde(flatten)]
+    pub count: Count,
+    /// The most useful first. The list may stop short, but the figures do not.
+    pub missing: Vec<ObligationReport>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub justified: Vec<ObligationReport>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+pub enum Count {
+    Exact {
+        covered: u128,
+        total: u128,
+        /// How many more are left out of the total, because they cannot or need not be met.
+        excused: u128,
+    },
+    Limited {
+        limit: String,
+    },
+}
+
+#[derive(Serialize)]
+pub struct ObligationReport {
+    #[serde(flatten)]
+    pub place: Place,
+    pub text: Words,
+    /// The letters of the links that meet it.
+    pub path: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+}
+
+#[derive(Serialize)]
+pub struct ConditionReport {
+    pub line: usize,
+    pub column: usize,
+    pub text: String,
+    #[serde(rename = "true")]
+    pub when_true: u64,
+    #[serde(rename = "false")]
+    pub when_false: u64,
+}
+
+/// A link's two counters.
+#[derive(Serialize)]
+pub struct LinkReport {
+    pub name: String,
+    pub began: u64,
+    pub ended: u64,
+}
+
+#[derive(Serialize)]
+pub struct BrokenLink {
+    pub link: String,
+    #[serde(flatten)]
+    pub place: Place,
+    pub cause: Cause,
+    pub calls: u64,
+    pub tests: Vec<String>,
+}
+
+#[derive(Serialize)]
+pub struct Unmeasured {
+    pub name: String,
+    #[serde(flatten)]
+    pub place: Place,
+    pub lines: usize,
+    pub reason: String,
+}
+
+#[derive(Serialize)]
+pub struct TestReport {
+    pub name: String,
+    pub package: String,
+    /// `lib`, `bin NAME`, `test NAME`, `doc` and so on.
+    pub target: String,
+    #[serde(flatten)]
+    pub place: Option<Place>,
+    pub outcome: Outcome,
+    pub verdict: Verdict,
+    /// Why it is undecided.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub findings: Vec<Diagnostic>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub paths: Option<Vec<PathReport>>,
+}
+
+#[derive(Clone, Serialize)]
+pub struct PathReport {
+    pub function: String,
+    pub markers: String,
+    pub count: u64,
+    pub complete: bool,
+    /// The marker string is only the start of a longer one.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub cut: bool,
+}
+
+impl<T: Serialize> Serialize for ByCriterion<T> {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.0.iter().map(|(name, value)| (name, value)))
+    }
+}
+
+impl Figures {
+    /// A total too large to hold is as unknown as one that was never counted.
+    pub fn add(&mut self, count: &Count) {
+        match *count {
+            Count::Exact { covered, total, .. } if self.total.checked_add(total).is_some() => {
+                (self.covered, self.total) = (self.covered + covered, self.total + total);
+            }
+            _ => self.limited_functions += 1,
+        }
+    }
+}
+
+impl CriterionReport {
+    pub fn missing_count(&self) -> u128 {
+        match self.count {
+            Count::Exact { covered, total, .. } => total - covered,
+            Count::Limited { .. } => 0,
+        }
+    }
+}

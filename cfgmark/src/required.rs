@@ -1,0 +1,123 @@
+//! What a criterion requires of one function, and a few whole paths that between them meet it.
+
+use crate::calls::{CallTree, Calls};
+use crate::cover::covering_paths;
+use crate::criteria::{Criterion, Reach, Status, Subject, Total};
+use crate::diagnostic::Place;
+use crate::project::Function;
+use crate::steps::{Steps, letters};
+use crate::words::Words;
+use cfgmark_flow::{Decoder, Flow, Graph, LinkId, Node, Way};
+use serde::Serialize;
+
+/// How many required paths are listed and covered. The total is exact whatever this is.
+const MOST_LISTED: usize = 10_000;
+
+#[derive(Serialize)]
+pub struct Required {
+    pub function: String,
+    pub criterion: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub total: Option<u128>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub limit: Option<String>,
+    pub required: Vec<RequiredPath>,
+    /// The columns of each covering path's `choices`.
+    pub decisions: Vec<Decision>,
+    /// The columns of each covering path's `counts`.
+    pub links: Vec<String>,
+    /// It covers those in `required`, which may be fewer than `total`.
+    pub cover: Vec<CoveringPath>,
+}
+
+#[derive(Serialize)]
+pub struct RequiredPath {
+    #[serde(flatten)]
+    pub place: Place,
+    pub path: String,
+    pub text: Words,
+}
+
+#[derive(Serialize)]
+pub struct Decision {
+    pub line: usize,
+    pub text: String,
+}
+
+#[derive(Serialize)]
+pub struct CoveringPath {
+    pub path: String,
+    pub text: Words,
+    /// `T` or `F` each time that it passes a decision, or the number of the arm at a case.
+    pub choices: Vec<Vec<String>>,
+    pub counts: Vec<usize>,
+}
+
+impl Required {
+    pub fn new(function: Function, flow: &Flow, criterion: &Criterion) -> Required {
+        let (text, graph) = (&function.file.text, &flow.graph);
+        let (reach, steps) = (Reach::new(flow, |_, _| true), Steps::new(flow));
+        let (decoder, tree) = (Decoder::new(flow), CallTree::default());
+        let coverage = (criterion.measure)(&Subject {
+            source: &text.source,
+            head: function.code.head,
+            flow,
+            reach: &reach,
+            steps: &steps,
+            calls: &Calls::new(flow, &decoder, &tree, []),
+            counts: &Default::default(),
+            list_at_most: MOST_LISTED,
+        });
+        let (total, limit) = match coverage.total {
+            Total::Exact(total) => (Some(total), None),
+            Total::Limited(reason) => (None, Some(reason)),
+        };
+        let needed: Vec<_> =
+            coverage.listed.into_iter().filter(|it| it.status == Status::Missing).collect();
+        let runs: Vec<Vec<LinkId>> = needed.iter().map(|it| it.links.clone()).collect();
+
+        let forks: Vec<&Node> =
+            graph.nodes.rows().iter().filter(|node| node.out.len() > 1).collect();
+        let cover = covering_paths(flow, &reach, &runs).into_iter().map(|path| {
+            let choices = forks
+                .iter()
+                .map(|node| path.iter().filter_map(|&link| choice(graph, node, link)).collect());
+            let counts =
+                graph.links.ids().map(|link| path.iter().filter(|&&it| it == link).count());
+            CoveringPath {
+                path: letters(&path),
+                text: steps.path_words(&path),
+                choices: choices.collect(),
+                counts: counts.collect(),
+            }
+        });
+        let decisions = forks.iter().map(|node| Decision {
+            line: text.source.line(node.span.start),
+            text: text.source.excerpt(node.span),
+        });
+        let required = needed.into_iter().map(|it| RequiredPath {
+            place: text.place(it.span),
+            path: letters(&it.links),
+            text: it.words,
+        });
+        Required {
+            function: function.name.to_owned(),
+            criterion: criterion.name,
+            total,
+            limit,
+            required: required.collect(),
+            decisions: decisions.collect(),
+            links: graph.links.ids().map(|link| link.to_string()).collect(),
+            cover: cover.collect(),
+        }
+    }
+}
+
+fn choice(graph: &Graph, node: &Node, link: LinkId) -> Option<String> {
+    let position = node.out.iter().position(|&out| out == link)?;
+    Some(match graph.links[link].outcome.as_ref()?.way {
+        Way::True | Way::Succeeds | Way::HasItem | Way::Enabled => "T".to_owned(),
+        Way::False | Way::Fails | Way::Done | Way::Disabled => "F".to_owned(),
+        Way::Arm | Way::LaterArms => (position + 1).to_string(),
+    })
+}
