@@ -1,0 +1,38 @@
+//! Benchmarks, one subcommand each. They print Markdown, and exit with 1 if a target is missed.
+
+mod project;
+mod recording;
+mod table;
+
+use clap::Parser;
+use std::process::ExitCode;
+
+/// Measures the figures in cfgmark's docs.
+#[derive(Parser)]
+enum Benchmark {
+    /// The time and memory that tracing adds to a test, against `-C instrument-coverage`
+    Recording(recording::Options),
+}
+
+/// A figure that cfgmark promises.
+struct Target {
+    claim: String,
+    met: bool,
+}
+
+fn main() -> ExitCode {
+    let targets = match Benchmark::parse() {
+        Benchmark::Recording(options) => recording::run(&options),
+    };
+    let targets = match targets {
+        Ok(targets) => targets,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            return ExitCode::from(2);
+        }
+    };
+    for target in &targets {
+        println!("- {}: {}", if target.met { "Met" } else { "MISSED" }, target.claim);
+    }
+    if targets.iter().all(|target| target.met) { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}

@@ -1,0 +1,95 @@
+//! A throwaway copy of a crate, and the commands that a user would run in it.
+
+use anyhow::{Context, Result, ensure};
+use cargo_metadata::Message;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use tempfile::TempDir;
+use walkdir::WalkDir;
+
+pub struct Project {
+    directory: TempDir,
+}
+
+/// The cfgmark checkout that this benchmark was built from.
+pub fn checkout() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("the package is in a workspace")
+}
+
+impl Project {
+    pub fn copy(source: &Path) -> Result<Project> {
+        let directory = TempDir::with_prefix("cfgmark-bench-")?;
+        let files = WalkDir::new(source).min_depth(1).into_iter();
+        for entry in files.filter_entry(|entry| entry.file_name() != "target") {
+            let entry = entry?;
+            let copy = directory.path().join(entry.path().strip_prefix(source)?);
+            if entry.file_type().is_dir() {
+                fs::create_dir(&copy)
+            } else {
+                fs::copy(entry.path(), &copy).map(drop)
+            }
+            .with_context(|| format!("cannot copy {}", entry.path().display()))?;
+        }
+        Ok(Project { directory })
+    }
+
+    pub fn root(&self) -> &Path {
+        self.directory.path()
+    }
+
+    pub fn target(&self) -> PathBuf {
+        self.root().join("target")
+    }
+
+    /// Runs `cfgmark init`, from the checkout as it is now.
+    pub fn init(&self) -> Result<()> {
+        let mut command = Command::new(env!("CARGO"));
+        command.args(["run", "--quiet", "--release", "--package", "cfgmark", "--manifest-path"]);
+        command.arg(checkout().join("Cargo.toml")).args(["--", "init", "--path"]).arg(checkout());
+        output(command.current_dir(self.root())).map(drop)
+    }
+
+    /// Puts `#[trace_paths]` on each function and `impl` that starts a line under `src`.
+    pub fn annotate(&self) -> Result<()> {
+        for entry in WalkDir::new(self.root().join("src")) {
+            let path = entry?.into_path();
+            if path.extension().is_none_or(|extension| extension != "rs") {
+                continue;
+            }
+            let mut annotated = String::new();
+            for line in fs::read_to_string(&path)?.split_inclusive('\n') {
+                if ["fn ", "pub fn ", "impl"].iter().any(|start| line.starts_with(start)) {
+                    annotated.push_str("#[cfgmark_runtime::trace_paths]\n");
+                }
+                annotated.push_str(line);
+            }
+            fs::write(&path, annotated)?;
+        }
+        Ok(())
+    }
+
+    /// Builds an integration test as `cargo test` would, and returns its binary.
+    pub fn build_test(&self, name: &str, rustflags: &[&str]) -> Result<PathBuf> {
+        let mut command = Command::new(env!("CARGO"));
+        command.args(["test", "--no-run", "--message-format=json-render-diagnostics"]);
+        command.args(["--test", name]).current_dir(self.root());
+        command.env("CARGO_ENCODED_RUSTFLAGS", rustflags.join("\x1f"));
+        command.env("CARGO_TARGET_DIR", self.target()).env("CARGO_BUILD_BUILD_DIR", self.target());
+        Message::parse_stream(output(&mut command)?.as_bytes())
+            .find_map(|message| match message {
+                Ok(Message::CompilerArtifact(artifact)) => artifact.executable,
+                _ => None,
+            })
+            .map(PathBuf::from)
+            .with_context(|| format!("cargo built no test named `{name}`"))
+    }
+}
+
+/// The standard output of a command that must succeed.
+pub fn output(command: &mut Command) -> Result<String> {
+    let done = command.output().with_context(|| format!("cannot run {command:?}"))?;
+    let [stdout, stderr] = [&done.stdout, &done.stderr].map(|text| String::from_utf8_lossy(text));
+    ensure!(done.status.success(), "{command:?} failed:\n{stdout}{stderr}");
+    Ok(stdout.into_owned())
+}
