@@ -1,3 +1,9 @@
 //! End-to-end tests. Each builds a throwaway crate and runs the real tools on it.
 
+mod graphs;
+mod init;
+mod intents;
+mod records;
+mod samples;
 pub mod support;
+mod textbook;

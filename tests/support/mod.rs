@@ -3,9 +3,11 @@
 mod annotate;
 mod output;
 mod pool;
+mod report;
 
 pub use output::{Diagnostic, Output};
 use pool::TargetDir;
+pub use report::Report;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
@@ -102,6 +104,12 @@ impl Project {
 
     pub fn cfgmark(&self, arguments: &[&str]) -> Output {
         Output::of(self.command(env!("CARGO_BIN_EXE_cfgmark")).args(arguments))
+    }
+
+    /// The report as JSON, whatever it found.
+    #[track_caller]
+    pub fn report(&self, arguments: &[&str]) -> Report {
+        Report(self.cfgmark(&[&["report", "--format=json"], arguments].concat()).json())
     }
 
     /// A command in the project's root that inherits nothing from the build that runs these tests.

@@ -44,6 +44,13 @@ impl Output {
         self.exits_with(0)
     }
 
+    /// Checks that it printed `text`, on either stream.
+    #[track_caller]
+    pub fn says(self, text: &str) -> Output {
+        assert!(self.stdout.contains(text) || self.stderr.contains(text), "no {text:?} in {self}");
+        self
+    }
+
     #[track_caller]
     pub fn json(&self) -> Value {
         match serde_json::from_str(&self.stdout) {
