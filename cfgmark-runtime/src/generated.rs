@@ -19,7 +19,7 @@ pub use crate::__compiled as compiled;
 pub use cfgmark_macros::{__intend_last as intend_last, __trace as trace};
 pub use core::cfg;
 pub use outcome::{Expect, Judge, run_test};
-pub use record::{Frame, enter};
+pub use record::{Frame, enter, start};
 
 /// Runs a probe after `value` is made.
 #[inline(always)]

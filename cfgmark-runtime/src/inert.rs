@@ -21,6 +21,8 @@ impl Unrecorded {
     }
 }
 
+pub extern "C" fn start() {}
+
 pub fn enter(_function: u64) -> Frame {
     Frame { s: Unrecorded { w: 1, at: 0 } }
 }

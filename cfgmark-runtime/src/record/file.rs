@@ -47,19 +47,14 @@ struct SlotChunk {
     next: *mut SlotChunk,
 }
 
-/// Runs before `main`, so that a binary whose tests call nothing still leaves its catalog.
-#[used]
-#[unsafe(link_section = ".init_array")]
-static AT_START: extern "C" fn() = {
-    extern "C" fn start() {
-        let _errno = sys::KeepErrno::new();
-        open();
-    }
-    start
-};
+/// Runs before `main`, so that a binary whose tests call nothing still leaves its catalog. Only
+/// traced code refers to it, so a program with none has no recorder in it.
+pub extern "C" fn start() {
+    let _errno = sys::KeepErrno::new();
+    open();
+}
 
 /// Keeps the section in being when no function is traced.
-#[used]
 #[unsafe(link_section = "cfgmark_catalog")]
 static NO_ID: u64 = 0;
 
@@ -115,6 +110,7 @@ impl File {
 
     /// Many processes share one binary's catalog, so it is kept apart, under its hash.
     fn write_catalog(&mut self) -> Option<u64> {
+        core::hint::black_box(&NO_ID);
         let (start, stop) = (&raw const __start_cfgmark_catalog, &raw const __stop_cfgmark_catalog);
         // SAFETY: the linker puts these symbols at the two ends of the section, which is constant.
         let ids = unsafe { core::slice::from_raw_parts(start, stop.addr() - start.addr()) };

@@ -9,6 +9,8 @@ mod run;
 mod sys;
 mod threads;
 
+pub use file::start;
+
 use crate::format::{DURING_PANIC, Ends, Entry, Slot};
 use core::panic::{RefUnwindSafe, UnwindSafe};
 use std::thread::panicking;
@@ -23,6 +25,9 @@ macro_rules! __compiled {
             #[used]
             #[unsafe(link_section = "cfgmark_catalog")]
             static __CFGMARK_IDS: [$crate::format::Id; $count] = [$($id),*];
+            #[used]
+            #[unsafe(link_section = ".init_array")]
+            static __CFGMARK_START: extern "C" fn() = $crate::__private::start;
         };
     };
 }

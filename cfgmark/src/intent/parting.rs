@@ -93,7 +93,7 @@ impl Explainer<'_> {
                 (goal.path.as_ref().map_or(&goal.place, |path| &path.1), "intended here".to_owned())
             }
         };
-        let broken = if self.calls.is_complete(&fit.call) { "" } else { "; a link broke" };
+        let broken = if self.calls.is_complete(&fit.call) { "" } else { "  (broken)" };
         let diagnostic = diagnostic.at(place, label).at(intent.clone(), wish);
         let diagnostic =
             intended.into_iter().fold(diagnostic, |it, line| it.note("intended", line));

@@ -149,7 +149,8 @@ impl Page<'_> {
             );
         };
         let sums = |criteria: &ByCriterion<Figures>| criteria.0.iter().map(|it| it.1).collect();
-        if functions.len() <= self.at_most(MOST_FUNCTIONS) {
+        let by_function = functions.len() <= self.at_most(MOST_FUNCTIONS);
+        if by_function {
             for function in functions {
                 let own = function.criteria.0.iter().map(|(_, criterion)| {
                     let mut figures = Figures::default();
@@ -161,7 +162,7 @@ impl Page<'_> {
         } else {
             files.iter().for_each(|file| row(&file.file, sums(&file.criteria)));
         }
-        if functions.len() > 1 {
+        if files.len() > 1 || (by_function && functions.len() > 1) {
             row("total", sums(&summary.criteria));
         }
         table.write(self.out, 0)?;
@@ -178,13 +179,16 @@ impl Page<'_> {
         gaps.sort_by_key(|(_, criterion)| Reverse(criterion.missing_count()));
         let width = self.at_most(WIDEST);
         let groups = gaps.into_iter().map(|(function, criterion)| {
-            let mut rows = vec![vec![Cell::default(), Cell::left(&function.name).styled(FAINT)]];
+            let mut rows = vec![vec![Cell::left(&function.name)]];
             let shown = criterion.missing.iter().take(most);
             rows.extend(shown.map(|it| {
-                vec![Cell::left(&it.place), Cell::left(shorten(&it.text.to_string(), width))]
+                vec![
+                    Cell::left(format!("  {}", it.place)),
+                    Cell::left(shorten(&it.text.to_string(), width)),
+                ]
             }));
             let unlisted = criterion.missing_count() - (rows.len() - 1) as u128;
-            rows.extend((unlisted > 0).then(|| [vec![Cell::default()], more(unlisted)].concat()));
+            rows.extend((unlisted > 0).then(|| more(unlisted)));
             rows
         });
         self.groups(&format!("Missing for {}", self.report.summary.criteria.0[index].0), groups)
@@ -288,7 +292,7 @@ impl Page<'_> {
 }
 
 fn more(number: impl std::fmt::Display) -> Vec<Cell> {
-    vec![Cell::left(format!("… and {number} more")).styled(FAINT)]
+    vec![Cell::left(format!("  … and {number} more")).styled(FAINT)]
 }
 
 fn verdict(verdict: Verdict, text: &str) -> Cell {

@@ -41,14 +41,16 @@ impl Table {
 
     pub fn write(&self, out: &mut dyn Write, indent: usize) -> io::Result<()> {
         let mut widths = vec![0; self.rows.iter().map(Vec::len).max().unwrap_or(0)];
-        for (column, cell) in self.rows.iter().flat_map(|row| row.iter().enumerate()) {
+        // A cell that is alone in its row runs across the columns.
+        let rows = self.rows.iter().filter(|row| row.len() > 1);
+        for (column, cell) in rows.flat_map(|row| row.iter().enumerate()) {
             widths[column] = cell.text.chars().count().max(widths[column]);
         }
         for row in &self.rows {
             // Space is owed until some text follows it, so that no line ends in spaces.
             let mut owed = indent;
             for (Cell { text, style, right }, &width) in row.iter().zip(&widths) {
-                let padding = width - text.chars().count();
+                let padding = width.saturating_sub(text.chars().count());
                 let (before, after) = if *right { (padding, 0) } else { (0, padding) };
                 owed += before;
                 if !text.is_empty() {
