@@ -49,10 +49,7 @@ struct Ways {
 impl<'a> Decoder<'a> {
     pub fn new(flow: &'a Flow) -> Decoder<'a> {
         let points = &flow.points;
-        let mut before = points.with(Vec::new());
-        for (id, point) in points.iter() {
-            point.next.iter().for_each(|&next| before[next].push(id));
-        }
+        let arrivals = arrival_routes(points);
         let mut hops = Table::default();
         let start =
             hops.push(points[points.entry()].begins.map(Event::Begin).into_iter().collect());
@@ -74,8 +71,13 @@ impl<'a> Decoder<'a> {
             if let Some(exit) = certain.iter().position(leaving).filter(|_| !panics) {
                 certain.truncate(exit);
             }
+            // Between two merged junctions there is no link to show as broken.
+            let on_link = certain.iter().rposition(|&id| points[id].link.is_some());
+            if let Some(last) = on_link.filter(|_| !panics) {
+                certain.truncate(last + 1);
+            }
             let certain = hops.push(events(points, &certain));
-            let arrival = hops.push(events(points, &arrival_route(points, &before, probe.point)));
+            let arrival = hops.push(events(points, &arrivals[probe.point]));
             Ways { onward, to_exit, certain, panics, arrival }
         });
         Decoder { flow, ways: ways.collect(), hops, start, broke }
@@ -163,27 +165,21 @@ fn certain_route(points: &Points, start: PointId) -> Vec<PointId> {
     route
 }
 
-/// Back from `end` as far as there is only one way to have come.
-fn arrival_route(
-    points: &Points,
-    before: &Table<PointId, Vec<PointId>>,
-    end: PointId,
-) -> Vec<PointId> {
-    let mut route = vec![end];
-    loop {
-        let first = route[route.len() - 1];
-        let stops = matches!(points[first].kind, Kind::Landing(_) | Kind::Fork(..));
-        match before[first][..] {
-            [only] if !stops && points[only].probe().is_none() => route.push(only),
-            _ => {
-                // A junction begins its link for every call that passes it. The exit lies on no
-                // link, so it stands in for the unknown point before.
-                if points[first].begins.is_some() {
-                    route.push(points.exit());
-                }
-                route.reverse();
-                return route;
-            }
-        }
+/// For each probe, the part that all the ways to it from a landing have in common.
+fn arrival_routes(points: &Points) -> Table<PointId, Vec<PointId>> {
+    let mut arrivals = points.with(Vec::<PointId>::new());
+    for (landing, _) in points.iter().filter(|(_, it)| matches!(it.kind, Kind::Landing(_))) {
+        // A jump to the head or the end of a loop begins the link there, as any other call does.
+        let previous = PointId::new(landing.index() - 1);
+        let at_junction =
+            matches!(points[previous].kind, Kind::Join(_)) && points[previous].next == [landing];
+        points.routes(if at_junction { previous } else { landing }, |route| {
+            let known = &mut arrivals[route[route.len() - 1]];
+            let shared = known.iter().rev().zip(route.iter().rev()).take_while(|(a, b)| a == b);
+            let length = if known.is_empty() { route.len() } else { shared.count() };
+            // The exit lies on no link, so it stands in for the unknown point before.
+            *known = [&[points.exit()], &route[route.len() - length..]].concat();
+        });
     }
+    arrivals
 }

@@ -1,6 +1,6 @@
 //! Everything known about one function's control flow, and the events that a call can pass.
 
-use crate::points::{Kind, Points};
+use crate::points::{Kind, Point, Points};
 use crate::probes::Probe;
 use crate::*;
 
@@ -20,6 +20,8 @@ pub struct Flow {
     /// The first statement of each run of code that no path reaches.
     pub dead_code: Vec<Span>,
     pub(crate) points: Points,
+    /// From each macro to each landing that it might `break` to.
+    pub(crate) hidden_breaks: Vec<(PointId, PointId)>,
     pub(crate) probes: Table<ProbeId, Probe>,
 }
 
@@ -169,14 +171,15 @@ impl Flow {
             Kind::Event(Event::Cfg(cfg, enabled)) => built(*cfg, *enabled),
             _ => true,
         };
-        let reached = self.points.reach(self.points.roots(), |point| {
+        let reached = self.reach_by_any_jump(|point| {
             // An outcome is followed at once by its `Cfg` event, and stands or falls with it.
             let first = point.next.first().map(|&next| &self.points[next].kind);
             let is_outcome = matches!(point.kind, Kind::Outcome(_));
             open(&point.kind) && (!is_outcome || first.is_none_or(open))
         });
+        let in_graph = self.points.reach(self.points.roots(), |_| true);
         let mut events = Vec::new();
-        for (_, point) in self.points.iter().filter(|(id, _)| reached[*id]) {
+        for (_, point) in self.points.iter().filter(|(id, _)| reached[*id] && in_graph[*id]) {
             events.extend(point.begins.map(Event::Begin));
             if let Kind::Event(event) = point.kind {
                 events.push(event);
@@ -185,6 +188,21 @@ impl Flow {
         events.sort_unstable();
         events.dedup();
         events
+    }
+
+    /// The points that a call can come to through points that are `open`.
+    fn reach_by_any_jump(&self, open: impl Fn(&Point) -> bool) -> Table<PointId, bool> {
+        let mut starts = vec![self.points.entry()];
+        loop {
+            let reached = self.points.reach(starts.clone(), &open);
+            let known = starts.len();
+            let jumps = self.hidden_breaks.iter();
+            let new = jumps.filter(|&&(from, to)| reached[from] && !reached[to]);
+            starts.extend(new.map(|&(_, to)| to));
+            if starts.len() == known {
+                return reached;
+            }
+        }
     }
 
     /// The events that lie on each link, in order. Those in an empty stretch between two merged

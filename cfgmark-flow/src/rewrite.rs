@@ -33,6 +33,8 @@ pub enum Part {
     Imports,
     /// One of [`HELPERS`] and its opening parenthesis, both as the user's.
     OpenCall(&'static str),
+    /// [`FRAME`] as a label, and as the user's, since a block takes its edition from its label.
+    Label,
     /// A brace, as the user's.
     OpenBrace,
     /// A parenthesis that is not the user's, so that no lint finds it needless.
@@ -79,6 +81,8 @@ pub(crate) enum Shape {
     MatchTrue(Around),
     /// `false => { M false } }, ())`
     MatchFalse(Place),
+    /// `({ M }, (expr)).1`
+    Before(Around),
     /// `pass((expr), { M })`
     After(Around),
     /// `watch((future), || { M })`
@@ -89,6 +93,9 @@ pub(crate) enum Shape {
     AfterBody(Around),
     /// The same, around an expression.
     AfterValue(Around),
+    /// `pass('l: { if true || loop {} {} else { break 'l never() }; body }, { M })`. Unlike an
+    /// `if`, a block lets the temporaries of its tail live as long as they did.
+    AfterLabelled(Around),
 }
 
 /// The path word's update, with the checks that come before it.
@@ -145,6 +152,10 @@ impl Shape {
             Shape::MatchFalse(at) => {
                 at.put([Code(format!("false=>{{{m}false}}")), CloseBrace, code(",()"), CloseParen])
             }
+            Shape::Before(it) => it.put(
+                [OpenParen, Code(format!("{{{m}}},")), OpenParen],
+                [CloseParen, CloseParen, code(".1 ")],
+            ),
             Shape::After(it) => {
                 it.put([pass, OpenParen], [CloseParen, Code(format!(",{{{m}}}")), CloseParen])
             }
@@ -155,6 +166,13 @@ impl Shape {
             Shape::AfterBody(it) => {
                 it.put([pass, surely(), OpenBrace], [CloseBrace, otherwise(), CloseParen])
             }
+            Shape::AfterLabelled(it) => {
+                let never = Code(format!("{RUNTIME}::never()"));
+                let mut open =
+                    vec![pass, Label, code(":"), OpenBrace, code("if true||loop{}{}else")];
+                open.extend([OpenBrace, code("break "), Label, never, CloseBrace, code(";")]);
+                it.put(open, [CloseBrace, Code(format!(",{{{m}}}")), CloseParen])
+            }
             Shape::AfterValue(it) => it.put(
                 [pass, surely(), OpenBrace, OpenParen],
                 [CloseParen, CloseBrace, otherwise(), CloseParen],
@@ -164,16 +182,16 @@ impl Shape {
 }
 
 impl Place {
-    pub(crate) fn put<const N: usize>(self, parts: [Part; N]) -> Vec<Insert> {
+    pub(crate) fn put(self, parts: impl Into<Vec<Part>>) -> Vec<Insert> {
         vec![Insert { offset: self.offset, turn: self.turn, parts: parts.into() }]
     }
 }
 
 impl Around {
-    pub(crate) fn put<const A: usize, const B: usize>(
+    pub(crate) fn put(
         self,
-        open: [Part; A],
-        close: [Part; B],
+        open: impl Into<Vec<Part>>,
+        close: impl Into<Vec<Part>>,
     ) -> Vec<Insert> {
         [self.open.put(open), self.close.put(close)].concat()
     }
@@ -219,6 +237,7 @@ pub fn splice(
                 Part::OpenParen => code.push('('),
                 Part::CloseParen => code.push(')'),
                 Part::OpenBrace => code.push('{'),
+                Part::Label => code.push_str(&format!("'{FRAME} ")),
                 Part::Imports => {}
                 Part::OpenCall(helper) => code.push_str(&format!("{runtime}::{helper}(")),
                 Part::CloseBrace => code.push('}'),

@@ -99,6 +99,11 @@ fn labelled_jumps() {
 }
 
 #[test]
+fn a_loop_can_be_continued_from_its_own_test() {
+    check("'a: while g(continue 'a) {}", "a 0-1 | b 1-1");
+}
+
+#[test]
 fn a_guard_goes_on_to_the_later_arms() {
     check("match x { A | B => 1, _ => 2 }", "a 0-1 | b 1-2 A | B => | c 1-2 _ => | d 2-3");
     check(
@@ -117,6 +122,13 @@ fn a_panic_ends_its_link_at_the_exit() {
 fn only_branching_code_under_cfg_makes_a_node() {
     check("#[cfg(x)] g(); h()", "a 0-1");
     check("#[cfg(x)] return; h()", "a 0-1 | b 1-2 cfg(x) is enabled | c 1-2 cfg(x) is disabled");
+}
+
+#[test]
+fn code_that_only_a_hidden_break_leads_to_can_still_run() {
+    let (_, outline) = outline("fn f() { #[cfg(x)] loop { m!() } g(); }");
+    let flow = outline.functions[0].flow.as_ref().unwrap();
+    assert!(flow.possible_events(|_, enabled| enabled).contains(&Event::Call(CallId::new(0))));
 }
 
 #[test]

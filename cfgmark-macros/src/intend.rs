@@ -51,15 +51,26 @@ pub fn record_outcome(item: TokenStream) -> TokenStream {
     } else {
         output.into_iter().filter(|_| nameable).collect()
     });
-    arguments.extend([TokenTree::from(body.clone())]);
+    let (attributes, closure) = split_inner_attributes(body);
+    arguments.extend([TokenTree::from(closure)]);
     arguments
         .extend(code(&format!(", |__cfgmark_value| {RUNTIME}::Judge(__cfgmark_value).passed()")));
     let mut call =
         code(&format!("{} {RUNTIME}::run_test", catalog_entry(name).unwrap_or_default()));
     call.extend([TokenTree::from(Group::new(Delimiter::Parenthesis, arguments))]);
-    let mut wrapped = Group::new(Delimiter::Brace, call);
+    let mut wrapped = Group::new(Delimiter::Brace, attributes.into_iter().chain(call).collect());
     wrapped.set_span(Span::call_site().located_at(body.span()));
     tokens[..tokens.len() - 1].iter().cloned().chain([wrapped.into()]).collect()
+}
+
+/// A function's body may begin with `#![…]`, but a closure's may not.
+fn split_inner_attributes(body: &Group) -> (Vec<TokenTree>, Group) {
+    let mut attributes: Vec<TokenTree> = body.stream().into_iter().collect();
+    let is_attribute = |tokens: &&[TokenTree]| matches!(tokens, [TokenTree::Punct(hash), TokenTree::Punct(_), _] if *hash == '#');
+    let rest = attributes.split_off(3 * attributes.chunks(3).take_while(is_attribute).count());
+    let mut block = Group::new(Delimiter::Brace, rest.into_iter().collect());
+    block.set_span(body.span());
+    (attributes, block)
 }
 
 fn is_async(before_fn: &[TokenTree]) -> bool {

@@ -54,6 +54,12 @@ impl Output {
                 self.tokens.extend(code(text));
                 self.waiting = start..self.tokens.len();
             }
+            Part::Label => {
+                for mut token in code(&format!("'{}", rewrite::FRAME)) {
+                    token.set_span(self.latest);
+                    self.push(token);
+                }
+            }
             Part::Imports => {
                 let names = HELPERS.map(|helper| format!("{helper} as {}", short_name(helper)));
                 self.tokens.extend(code(&format!("use {RUNTIME}::{{{}}};", names.join(","))));

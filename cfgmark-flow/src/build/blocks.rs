@@ -61,6 +61,7 @@ impl Builder<'_, '_> {
             let gap = std::mem::replace(&mut previous_end, span.end);
             let attrs = match stmt {
                 Stmt::Item(item) => {
+                    self.note_labels_in_macro(span);
                     self.context.items.push(quote::ToTokens::to_token_stream(item));
                     continue;
                 }

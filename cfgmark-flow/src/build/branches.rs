@@ -194,10 +194,24 @@ impl Builder<'_, '_> {
                 (logic, self.two_ways(node, DecisionKind::Boolean, span, |_| Vec::new()))
             }
             Form::Leaf(leaf) => {
-                self.expr(leaf);
+                self.leaf(leaf);
                 self.condition(id, self.extent(leaf), node)
             }
         }
+    }
+
+    fn leaf(&mut self, leaf: &Expr) {
+        if !self.may_end_own_loop(self.extent(leaf)) {
+            return self.expr(leaf);
+        }
+        let Expr::Let(syn::ExprLet { expr: value, .. }) = leaf else { return self.settled(leaf) };
+        if matches!(unwrapped(value), Expr::Field(_) | Expr::Index(_) | Expr::Unary(_)) {
+            return self.unseen(value, "a place that can jump to the loop that tests it");
+        }
+        // Before the 2024 edition, nothing can go in front of the `let` itself.
+        let probe = self.reserve_probe();
+        let (around, ()) = self.around(self.extent(value), |this| this.settled(value));
+        self.shapes.extend(probe.map(|point| (point, Shape::Before(around))));
     }
 
     /// Conditions under `|` and `&` all run, so they fork and rejoin within one link.
@@ -271,8 +285,7 @@ impl Builder<'_, '_> {
     /// it is the only way to leave the function before the next one.
     pub(super) fn question_mark(&mut self, e: &syn::ExprTry) {
         let operand = self.extent(&e.expr);
-        let (around, ()) = self.around(operand, |this| this.expr(&e.expr));
-        self.settle(Shape::After(around));
+        self.settled(&e.expr);
         let span = operand.to(self.span(e.question_token.span));
         let (succeeded, failed) = self.single_decision(DecisionKind::Try, span);
         self.join(failed, span);

@@ -22,14 +22,15 @@ impl Builder<'_, '_> {
             },
             Expr::Unsafe(e) => self.block(&Block::new(&e.block, &e.attrs)),
             Expr::Break(e) => {
-                e.expr.iter().for_each(|value| self.expr(value));
+                e.expr.iter().for_each(|value| self.settled(value));
                 self.break_out(e.label.as_ref());
             }
             Expr::Continue(e) => self.continue_at(e.label.as_ref()),
             Expr::Return(e) => {
-                if let Some(value) = &e.expr {
-                    let (around, ()) = self.around(self.extent(value), |this| this.expr(value));
-                    self.settle_value(Shape::AfterValue(around));
+                match (&e.expr, self.returns) {
+                    (Some(value), Returns::Plainly) => self.settled(value),
+                    (Some(value), Returns::Delicately) => self.expr(value),
+                    (None, _) => {}
                 }
                 self.exit(ExitKind::Return, self.extent(expr));
             }
@@ -66,6 +67,12 @@ impl Builder<'_, '_> {
             Expr::Path(e) if self.is_macro_argument(&e.path) => self.may_leave(self.extent(expr)),
             _ => self.operation(expr),
         }
+    }
+
+    /// A value on its way to a jump, which a jump hidden in the value must not be taken for.
+    pub(super) fn settled(&mut self, value: &Expr) {
+        let (around, ()) = self.around(self.extent(value), |this| this.expr(value));
+        self.settle(Shape::After(around));
     }
 
     /// Expressions that only combine their operands.
@@ -149,12 +156,7 @@ impl Builder<'_, '_> {
     }
 
     fn call(&mut self, call: &syn::ExprCall, span: Span) {
-        let name = match &*call.func {
-            Expr::Path(path) => path.path.segments.last().map(|segment| segment.ident.to_string()),
-            _ => None,
-        };
-        // By convention a capital names a tuple struct or a variant, which runs no code.
-        if name.is_some_and(|name| name.starts_with(char::is_uppercase)) {
+        if is_constructor(call) {
             return self.code(Risk::None, self.span(call.paren_token.span.close()));
         }
         let callee = self.text(self.extent(&call.func));
@@ -175,9 +177,18 @@ impl Builder<'_, '_> {
         self.code(Risk::Leaves, span);
         if let Some(tail) = &mut self.tail {
             tail.may_have_left = true;
-            self.expect_hidden_jumps();
+            let from = tail.point;
+            self.expect_hidden_jumps(from);
+            self.note_labels_in_macro(span);
         }
     }
+}
+
+/// By convention a capital names a tuple struct or a variant, which runs no code.
+pub(super) fn is_constructor(call: &syn::ExprCall) -> bool {
+    let Expr::Path(callee) = &*call.func else { return false };
+    let name = callee.path.segments.last().map(|segment| segment.ident.to_string());
+    name.is_some_and(|name| name.starts_with(char::is_uppercase))
 }
 
 fn is_compound_assignment(op: &syn::BinOp) -> bool {

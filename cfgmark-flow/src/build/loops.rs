@@ -2,6 +2,7 @@
 
 use super::branches::Lead;
 use super::*;
+use syn::visit::{self, Visit};
 use syn::{Label, Lifetime};
 
 /// A loop or labelled block that is being built.
@@ -10,8 +11,18 @@ pub(super) struct Target {
     /// The loop, and its head if a path leads there. A labelled block has neither.
     repeats: Option<(LoopId, Option<PointId>)>,
     breaks: Vec<Side>,
-    /// A macro inside might `break` or `continue` to here.
-    hidden_jumps: bool,
+    /// The macros inside that might `break` or `continue` to here.
+    hidden_jumps: Vec<PointId>,
+    /// Its label is written in a macro's arguments or definition.
+    named_in_macro: bool,
+    /// The test of this `while` is being built.
+    in_test: bool,
+}
+
+impl Target {
+    fn is_named_in(&self, text: &str) -> bool {
+        self.label.as_ref().is_some_and(|label| text.contains(&format!("'{label}")))
+    }
 }
 
 impl Builder<'_, '_> {
@@ -57,7 +68,14 @@ impl Builder<'_, '_> {
 
         let (onward, mut done) = match expr {
             Expr::While(e) => {
-                let split = self.decision(&e.cond, Lead::Bare, Some(NodeKind::Decision));
+                let own = self.targets.len() - 1;
+                self.targets[own].in_test = true;
+                // A `continue` in the test makes a lap that the body's probe would not count.
+                let jumps = self.may_end_own_loop(self.extent(&e.cond));
+                let is_let = matches!(*e.cond, Expr::Let(_));
+                let lead = if jumps && !is_let { Lead::Probed } else { Lead::Bare };
+                let split = self.decision(&e.cond, lead, Some(NodeKind::Decision));
+                self.targets[own].in_test = false;
                 (split.yes, split.no)
             }
             Expr::ForLoop(_) => {
@@ -89,14 +107,36 @@ impl Builder<'_, '_> {
 
     pub(super) fn labelled_block(&mut self, label: &Label, block: &Block) {
         self.open_target(Some(label), None);
-        self.block(block);
+        let inside = self.inside(block);
+        let (around, ()) = self.around(inside, |this| this.block(block));
+        let named = self.targets.last().is_some_and(|target| target.named_in_macro);
+        if named && !lends_temporary(block) {
+            self.settle(Shape::AfterLabelled(around));
+        }
         let end = self.suspend();
         self.close_target(end.into_iter().collect(), self.span(block.braces.join()));
     }
 
+    /// Whether this part of the test of a `while` could jump to that very loop. Such a jump leads
+    /// where the test's own outcomes do, so it takes extra probes to tell them apart.
+    pub(super) fn may_end_own_loop(&self, code: Span) -> bool {
+        let text = &self.context.source.text()[code.range()];
+        self.targets.iter().any(|target| target.in_test && target.is_named_in(text))
+    }
+
+    /// Labels are hygienic, so a `macro_rules!` can jump only to one that its call or its
+    /// definition spells out.
+    pub(super) fn note_labels_in_macro(&mut self, code: Span) {
+        let text = &self.context.source.text()[code.range()];
+        self.targets
+            .iter_mut()
+            .for_each(|target| target.named_in_macro |= target.is_named_in(text));
+    }
+
     fn open_target(&mut self, label: Option<&Label>, repeats: Option<(LoopId, Option<PointId>)>) {
         let label = label.map(|label| label.name.ident.clone());
-        self.targets.push(Target { label, repeats, breaks: Vec::new(), hidden_jumps: false });
+        let (breaks, hidden_jumps, named_in_macro, in_test) = Default::default();
+        self.targets.push(Target { label, repeats, breaks, hidden_jumps, named_in_macro, in_test });
     }
 
     /// Goes on after the innermost target, and returns whether a macro might jump to it.
@@ -104,22 +144,28 @@ impl Builder<'_, '_> {
         let target = self.targets.pop().expect("a target is open");
         let after = Span::at(span.end);
         self.join(target.breaks.into_iter().chain(ends), after);
-        if target.hidden_jumps && self.push(Kind::Landing(after)).is_none() {
+        if target.hidden_jumps.is_empty() {
+            return false;
+        }
+        if self.push(Kind::Landing(after)).is_none() {
             let turn = self.next_turn();
             let point = self.flow.points.push(Point { turn, ..Point::new(Kind::Landing(after)) });
             self.tail = Some(Tail { point, unsure: true, may_have_left: false });
         }
         if let Some(tail) = &mut self.tail {
-            tail.unsure |= target.hidden_jumps;
+            tail.unsure = true;
+            self.flow.hidden_breaks.extend(target.hidden_jumps.iter().map(|&it| (it, tail.point)));
         }
-        target.hidden_jumps
+        true
     }
 
     /// A macro can name the innermost loop, and any label.
-    pub(super) fn expect_hidden_jumps(&mut self) {
+    pub(super) fn expect_hidden_jumps(&mut self, from: PointId) {
         let innermost = self.find_target(None);
         for (index, target) in self.targets.iter_mut().enumerate() {
-            target.hidden_jumps |= target.label.is_some() || Some(index) == innermost;
+            if target.label.is_some() || Some(index) == innermost {
+                target.hidden_jumps.push(from);
+            }
         }
     }
 
@@ -171,6 +217,27 @@ impl Builder<'_, '_> {
             }
         }
     }
+}
+
+/// Whether a `let` could extend the life of a temporary in the block's value. It could not once
+/// the value had passed through a call.
+fn lends_temporary(block: &Block) -> bool {
+    struct Finder(bool);
+    impl Visit<'_> for Finder {
+        fn visit_expr(&mut self, expr: &Expr) {
+            match expr {
+                Expr::Reference(_) => self.0 = true,
+                Expr::MethodCall(_) => {}
+                Expr::Call(call) if !super::expr::is_constructor(call) => {}
+                _ => visit::visit_expr(self, expr),
+            }
+        }
+    }
+    let mut finder = Finder(false);
+    if let Some(syn::Stmt::Expr(tail, None)) = block.stmts.last() {
+        finder.visit_expr(tail);
+    }
+    finder.0
 }
 
 /// The number of items in `2..9`, `1..=4` or `[a, b]`.
