@@ -1,6 +1,9 @@
 //! End-to-end tests. Each builds a throwaway crate and runs the real tools on it.
 
+mod attributes;
+mod generated;
 mod graphs;
+mod hazards;
 mod init;
 mod intents;
 mod records;

@@ -5,6 +5,7 @@ mod output;
 mod pool;
 mod report;
 
+pub use annotate::outline;
 pub use output::{Diagnostic, Output};
 use pool::TargetDir;
 pub use report::Report;

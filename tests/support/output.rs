@@ -19,6 +19,8 @@ pub struct Diagnostic {
     pub line: u64,
     /// The first line of the code that it points at.
     pub tokens: String,
+    /// The name of a lint or the number of an error.
+    pub code: Option<String>,
     pub level: String,
     pub message: String,
 }
@@ -70,7 +72,11 @@ impl Output {
 }
 
 fn diagnostic(message: &Value) -> Option<Diagnostic> {
-    let span = message["spans"].as_array()?.iter().find(|span| span["is_primary"] == true)?;
+    let mut span = message["spans"].as_array()?.iter().find(|span| span["is_primary"] == true)?;
+    // What is in a macro's template is shown where the macro is called.
+    while span["expansion"]["macro_decl_name"].as_str().is_some_and(|name| name.ends_with('!')) {
+        span = &span["expansion"]["span"];
+    }
     let shown = &span["text"][0];
     let column = |key: &str| shown[key].as_u64().map_or(0, |column| column as usize - 1);
     let line = shown["text"].as_str().unwrap_or_default().chars();
@@ -78,6 +84,7 @@ fn diagnostic(message: &Value) -> Option<Diagnostic> {
         file: span["file_name"].as_str()?.to_owned(),
         line: span["line_start"].as_u64()?,
         tokens: line.take(column("highlight_end")).skip(column("highlight_start")).collect(),
+        code: message["code"]["code"].as_str().map(str::to_owned),
         level: message["level"].as_str()?.to_owned(),
         message: message["message"].as_str()?.to_owned(),
     })
