@@ -132,6 +132,22 @@ fn code_that_only_a_hidden_break_leads_to_can_still_run() {
 }
 
 #[test]
+fn a_statement_behind_a_destructor_or_a_deref_has_its_own_probe() {
+    let has_probe = |before: &str| {
+        let (source, outline) = outline(&format!("fn f() {{ {before} next() }}"));
+        let gap = source.text().find(" next()").unwrap();
+        let is_probe = |it: &rewrite::Insert| matches!(it.parts[0], rewrite::Part::Statements(_));
+        outline.units[0].inserts.iter().any(|it| it.offset == gap && is_probe(it))
+    };
+    assert!(!has_probe("let x = 1;"));
+    assert!(has_probe("let x = lazy.field;"));
+    assert!(has_probe("{ let x = y; }"));
+    assert!(has_probe("loop { let x = y; break }"));
+    assert!(has_probe("match y { A(x) => {} _ => return }"));
+    assert!(has_probe("if let A(x) = y {} else { return }"));
+}
+
+#[test]
 fn a_repetition_in_a_signature_is_not_the_body() {
     check_template("impl $($t)* Iterator for $name $($t)* { fn next() {} }", &["m!::$name::next"]);
     check_template("fn f() $(-> $t)? { g() } fn h() $($t)* { g() }", &["m!::f", "m!::h"]);

@@ -90,7 +90,7 @@ impl Builder<'_, '_> {
             self.statement(stmt, span, Probing::After);
         }
         if block.stmts.iter().any(|stmt| matches!(stmt, Stmt::Local(_))) {
-            self.push(Kind::Drops);
+            self.drops();
         }
     }
 

@@ -62,6 +62,15 @@ fn top_operator(expr: &Expr) -> Option<Operator> {
     }
 }
 
+/// Whether a test holds a `let`, whose bindings and temporaries outlive the test.
+fn binds(test: &Expr) -> bool {
+    match form(test) {
+        Form::Binary(_, left, right) => binds(left) || binds(right),
+        Form::Leaf(leaf) => matches!(leaf, Expr::Let(_)),
+        Form::Not(_) => false,
+    }
+}
+
 pub(super) fn is_compound(expr: &Expr) -> bool {
     top_operator(expr).is_some()
 }
@@ -93,6 +102,9 @@ impl Builder<'_, '_> {
         }
         let after_else = self.suspend();
         self.join(after_then.into_iter().chain(after_else), Span::at(end));
+        if binds(&e.cond) {
+            self.drops();
+        }
     }
 
     /// A decision whose result is kept, as in `let ok = a && b`.

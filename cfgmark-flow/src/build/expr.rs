@@ -88,7 +88,11 @@ impl Builder<'_, '_> {
             Expr::Repeat(e) => self.expr(&e.expr),
             Expr::Range(e) => e.start.iter().chain(&e.end).for_each(|bound| self.expr(bound)),
             Expr::Cast(e) => self.expr(&e.expr),
-            Expr::Field(e) => self.expr(&e.base),
+            Expr::Field(e) => {
+                self.expr(&e.base);
+                // The base may be a pointer whose `deref` panics, as that of a `LazyLock` can.
+                risk = Risk::Panics;
+            }
             Expr::Reference(e) => self.expr(&e.expr),
             Expr::RawAddr(e) => self.expr(&e.expr),
             Expr::Let(e) => self.expr(&e.expr),

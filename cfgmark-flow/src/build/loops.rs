@@ -202,6 +202,7 @@ impl Builder<'_, '_> {
             return None;
         };
         self.tail?;
+        self.drops();
         let loops: Vec<_> =
             self.targets[index..].iter().filter_map(|target| target.repeats).collect();
         loops.iter().for_each(|(id, _)| self.flow.loops[*id].crossed |= loops.len() > 1);

@@ -73,6 +73,7 @@ impl Builder<'_, '_> {
             case = next;
         }
         self.join(ends, Span::at(self.span(e.brace_token.span.close()).end));
+        self.drops();
     }
 
     fn arm_body(&mut self, body: &Expr) {

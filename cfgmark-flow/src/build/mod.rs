@@ -249,6 +249,12 @@ impl<'a, 'c> Builder<'a, 'c> {
         }
     }
 
+    /// Marks the end of a scope, where a destructor may panic.
+    fn drops(&mut self) {
+        self.push(Kind::Drops);
+        self.tail.iter_mut().for_each(|tail| tail.unsure = true);
+    }
+
     /// Adds a probe to the current path. Its shape is given once the code after it is known.
     fn reserve_probe(&mut self) -> Option<PointId> {
         let point = self.push(Kind::Probe(Some(ProbeId::new(0))))?;
