@@ -25,12 +25,16 @@ pub fn trace(tokens: TokenStream) -> Option<TokenStream> {
 
 /// Collects the units whose names are among `tokens`.
 fn find_units<'f>(file: &'f File, tokens: TokenStream, units: &mut Vec<&'f Unit>) -> Option<()> {
-    let mut names_item = false;
+    let mut keyword: Option<Span> = None;
     for token in tokens {
-        if std::mem::take(&mut names_item) {
+        if let Some(keyword) = keyword.take() {
             let name = file.offset(token.span());
+            // The name in a template can come from the macro's caller, but the keyword cannot.
+            let next = file.offset(keyword.end()).map(|end| file.source.next_token(end));
             let wanted = |unit: &&Unit| {
-                Some(unit.anchor.start) == name && (unit.marks.annotated || !unit.marks.test_code)
+                let start = Some(unit.anchor.start);
+                (start == name || (unit.marks.template && start == next))
+                    && (unit.marks.annotated || !unit.marks.test_code)
             };
             let new = |unit: &&Unit| !units.iter().any(|known| known.anchor == unit.anchor);
             let found = file.outline.units.iter().find(wanted).filter(new);
@@ -40,7 +44,8 @@ fn find_units<'f>(file: &'f File, tokens: TokenStream, units: &mut Vec<&'f Unit>
             TokenTree::Group(group) => find_units(file, group.stream(), units)?,
             TokenTree::Ident(word) => match &*word.to_string() {
                 FRAME => return None,
-                text => names_item = ["fn", "const", "static", "mut"].contains(&text),
+                "fn" | "const" | "static" | "mut" => keyword = Some(word.span()),
+                _ => {}
             },
             _ => {}
         }
@@ -176,6 +181,11 @@ impl Splicer<'_> {
         let Some(body) = self.inside else { return Some(()) };
         while let Some(insert) = self.inserts.pop_if(|insert| insert.offset <= offset.min(body.end))
         {
+            // Between two things that a macro's caller passed in, the place cannot be found.
+            let is_late = self.file.source.next_token(insert.offset) < offset.min(body.end);
+            if is_late && self.units.iter().any(|unit| unit.marks.template && unit.body == body) {
+                return None;
+            }
             insert.parts.iter().try_for_each(|part| output.add(part))?;
         }
         Some(())

@@ -61,12 +61,13 @@ fn they_stack_with_other_attributes_in_either_order() {
 }
 
 #[test]
-fn on_a_scope_it_covers_every_function_but_tests() {
+fn on_a_scope_or_in_a_template_it_covers_every_function_but_tests() {
     let report = run_and_report(&Project::library("2024", include_str!("sample/scopes.rs")));
     let called = [
         "Measure::flag",
         "Stack::marked_twice",
         "Stack::top",
+        "chooser!::$name",
         "outer::free",
         "outer::free::nested",
         "outer::inner::PICK::{closure#0}",

@@ -36,6 +36,29 @@ impl Measure for Stack {
     }
 }
 
+macro_rules! chooser {
+    ($name:ident, $test:expr, $($before:expr),*) => {
+        #[trace_paths]
+        pub fn $name(n: u32) -> u32 {
+            $(assert!($before);)*
+            if $test { n } else { 9 }
+        }
+    };
+}
+chooser!(from_template, 1 < 2, true, 2 < 3);
+
+macro_rules! caller {
+    ($callee:ident, $($before:expr),*) => {
+        /// No token of the template's own shows where the last statement begins.
+        #[trace_paths]
+        pub fn left_alone() -> u32 {
+            $(assert!($before);)*
+            $callee(1)
+        }
+    };
+}
+caller!(from_template, true);
+
 #[trace_paths]
 pub mod outer {
     pub fn free(n: u32) -> u32 {
@@ -52,6 +75,7 @@ pub mod outer {
     #[test]
     fn calls_each_once() {
         use super::{Measure, Stack};
+        assert_eq!(super::left_alone(), 1);
         let stack = Stack(vec![1]);
         assert_eq!([stack.top(), stack.marked_twice(), stack.flag(), free(1), inner::PICK(1)], [1; 5]);
     }
