@@ -82,6 +82,17 @@ fn on_a_scope_or_in_a_template_it_covers_every_function_but_tests() {
 }
 
 #[test]
+fn a_hidden_jump_is_not_taken_for_the_open_way_to_the_same_place() {
+    let report = run_and_report(&Project::library("2021", include_str!("sample/jumps.rs")));
+    for (name, complete) in [("stays", true), ("jumps", false)] {
+        let test = report["tests"].as_array().unwrap().iter().find(|it| it["name"] == name);
+        let paths = test.unwrap()["paths"].as_array().unwrap();
+        assert_eq!(paths.len(), 7, "{paths:#?}");
+        assert!(paths.iter().all(|path| path["complete"] == complete), "{paths:#?}");
+    }
+}
+
+#[test]
 fn warnings_and_panics_stay_where_they_were() {
     let code = include_str!("sample/positions.rs");
     let project = Project::library("2021", code);

@@ -120,7 +120,11 @@ fn is_walk(call: &Call, markers: &[&str], graph: &Graph) -> bool {
             None => return call.ending == Ending::Broken,
         }
     }
-    at == graph.exit && call.ending == Ending::AtExit
+    match call.ending {
+        Ending::AtExit => at == graph.exit,
+        // The last probe can stand on a lone jump between two junctions, which are one node.
+        Ending::Broken => at != 0 && graph.links.values().filter(|it| it.from == at).count() == 1,
+    }
 }
 
 fn words(step: &Step) -> String {

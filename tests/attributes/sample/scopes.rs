@@ -77,6 +77,9 @@ pub mod outer {
         use super::{Measure, Stack};
         assert_eq!(super::left_alone(), 1);
         let stack = Stack(vec![1]);
-        assert_eq!([stack.top(), stack.marked_twice(), stack.flag(), free(1), inner::PICK(1)], [1; 5]);
+        assert_eq!(
+            [stack.top(), stack.marked_twice(), stack.flag(), free(1), inner::PICK(1)],
+            [1; 5]
+        );
     }
 }

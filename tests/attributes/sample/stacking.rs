@@ -82,13 +82,17 @@ async fn calls_each_once() {
 #[trace_paths]
 #[tokio::test]
 async fn traced_above_tokio() {
-    if std::future::ready(true).await { drop(String::new()) }
+    if std::future::ready(true).await {
+        drop(String::new())
+    }
 }
 
 #[tokio::test]
 #[trace_paths]
 async fn traced_below_tokio() {
-    if std::future::ready(true).await { drop(String::new()) }
+    if std::future::ready(true).await {
+        drop(String::new())
+    }
 }
 
 #[intend(target, takes = ["n > 0 is true"])]
