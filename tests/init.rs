@@ -73,7 +73,7 @@ fn a_manifest_keeps_its_comments_and_line_endings_and_a_second_run_changes_nothi
 #[test]
 fn with_no_records_the_report_says_what_is_lacking() {
     let project = Project::library("2021", "pub fn f() {}");
-    project.cfgmark(&["report"]).exits_with(2).says("cfgmark init");
+    project.cfgmark(&["report"]).exits_with(2).says("run `cfgmark test`");
     project.init();
     project.cfgmark(&["report"]).exits_with(2).says("no function is traced");
     project.annotate("src");

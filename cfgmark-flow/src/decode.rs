@@ -22,6 +22,8 @@ pub enum Then {
     Panicked,
     /// The process ended first.
     Nothing,
+    /// A `const fn` ended by none of its own ways out: by a panic, or a `return` in a macro.
+    Lost,
 }
 
 pub struct Decoder<'a> {
@@ -111,7 +113,7 @@ impl<'a> Decoder<'a> {
         let whole = match stretch.then {
             Then::Probe(next) => ways.onward.iter().find(|way| way.0 == next).map(|way| way.1),
             Then::Left => ways.to_exit,
-            Then::Panicked => ways.panics.then_some(ways.certain),
+            Then::Panicked | Then::Lost => ways.panics.then_some(ways.certain),
             Then::Nothing => None,
         };
         if let Some(hop) = whole {

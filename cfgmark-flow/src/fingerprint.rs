@@ -14,7 +14,11 @@ pub struct Fingerprint(u64);
 impl Fingerprint {
     /// The root of all ids in one file. `path` is from [`relative_path`], within the package.
     pub fn of_file(package: &str, path: &str) -> Fingerprint {
-        Fingerprint(0xcbf2_9ce4_8422_2325).and(PROBE_SCHEME).and(package).and(path)
+        Fingerprint::of_text(PROBE_SCHEME).and(package).and(path)
+    }
+
+    pub fn of_text(text: &str) -> Fingerprint {
+        Fingerprint(0xcbf2_9ce4_8422_2325).and(text)
     }
 
     #[must_use]

@@ -217,6 +217,33 @@ pub(crate) fn enter(id: Fingerprint) -> String {
     format!("let mut {FRAME}={RUNTIME}::enter({});", id.bits())
 }
 
+/// At compile time the call writes to a spare slot of its own.
+pub(crate) fn enter_const(id: Fingerprint) -> String {
+    let slot = format!("{RUNTIME}::{FRAME}_enter_const({},&mut {FRAME}_spare)", id.bits());
+    format!(
+        "let mut {FRAME}_spare={RUNTIME}::ConstSlot::SPARE;let {FRAME}={RUNTIME}::ConstFrame{{s: {slot}}};"
+    )
+}
+
+/// What a `const fn` gives back at one of its ways out.
+#[derive(Clone, Copy)]
+pub(crate) enum Leaving {
+    Body,
+    Value,
+    Nothing,
+}
+
+pub(crate) fn leave_const(around: Around, leaving: Leaving) -> Vec<Insert> {
+    use Part::*;
+    let leave = format!("{RUNTIME}::{FRAME}_leave_const({FRAME}.s)");
+    let (pass, then) = (OpenCall(HELPERS[0]), Code(format!(",{leave}")));
+    match leaving {
+        Leaving::Body => around.put([pass, OpenBrace], [CloseBrace, then, CloseParen]),
+        Leaving::Value => around.put([pass, OpenParen], [CloseParen, then, CloseParen]),
+        Leaving::Nothing => around.close.put([Code(leave)]),
+    }
+}
+
 /// Returns the text with the inserts in it and the `replacements` made. No line moves.
 pub fn splice(
     source: &Source,

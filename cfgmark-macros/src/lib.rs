@@ -23,7 +23,7 @@ pub fn trace_paths(arguments: TokenStream, tokens: TokenStream) -> TokenStream {
     if let Err(error) = item::check_traceable(arguments, tokens.clone()) {
         return error.before(tokens);
     }
-    if !cfg!(feature = "record") {
+    if !cfg!(feature = "record") || is_driven() {
         return tokens;
     }
     // The feature alone would also trace `cargo test --release`'s binaries, and `cargo bench`.
@@ -44,12 +44,16 @@ pub fn trace_paths(arguments: TokenStream, tokens: TokenStream) -> TokenStream {
 #[proc_macro_attribute]
 pub fn intend(arguments: TokenStream, tokens: TokenStream) -> TokenStream {
     #[cfg(feature = "record")]
-    return intend::expand(arguments, tokens);
-    #[cfg(not(feature = "record"))]
-    {
-        drop(arguments);
-        tokens
+    if !is_driven() {
+        return intend::expand(arguments, tokens);
     }
+    drop(arguments);
+    tokens
+}
+
+/// `cfgmark test` has already rewritten the code, and learns the outcomes by itself.
+fn is_driven() -> bool {
+    std::env::var_os("CFGMARK_TRACED").is_some()
 }
 
 #[cfg(feature = "record")]

@@ -17,6 +17,12 @@ pub type Id = u64;
 pub const RECORDS: &str = "cfgmark/records";
 /// Under the build directory. Holds lists of the ids in a binary, each named by its hash.
 pub const CATALOGS: &str = "cfgmark/catalogs";
+/// Under `cfgmark test`, this holds a directory for each run, named by [`parent_and_run`].
+pub const PENDING: &str = "pending";
+/// In such a directory, this says that a process found no room for its file.
+pub const FULL: &str = "full";
+/// The timer slack of a thread that no test started, in nanoseconds. It is Linux's default.
+pub const UNTAGGED: u32 = 50_000;
 
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -39,7 +45,7 @@ impl ChunkHead {
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Header {
-    /// Not zero if the file could not grow, so that calls are missing.
+    /// Zero, or why the file could not grow, so that calls are missing.
     pub incomplete: u32,
     pub role: u32,
     /// Nanoseconds since the Unix epoch.
@@ -47,6 +53,10 @@ pub struct Header {
     /// Shared by the processes of one run of a test binary, or of one package's doctests.
     pub run: u64,
     pub catalog: u64,
+    /// The file is at least this long, unless it has been cut short.
+    pub length: u64,
+    /// When the process exited, or zero if it ended in another way or that was not noted.
+    pub ended: u64,
     /// The length of the test binary's path, or of the package's name for doctests.
     pub subject: u32,
     /// The length of the test binary's command line, which has a zero after each argument.
@@ -58,6 +68,20 @@ impl Header {
     /// A process that the test binary started or forked.
     pub const CHILD: u32 = 2;
     pub const DOCTEST: u32 = 3;
+
+    pub const NO_ROOM: u32 = 1;
+    pub const NO_ACCESS: u32 = 2;
+}
+
+/// When a thread first recorded, and which test started it.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct Birth {
+    pub time: u64,
+    /// The same for a test's thread and all that it starts.
+    pub tag: u32,
+    /// Not zero if the tag began with this thread.
+    pub is_test: u32,
 }
 
 /// A call in progress. Probes write to it directly, so it shows how far a killed call had come.
@@ -81,6 +105,8 @@ pub struct Slot {
 
 /// Set in [`Slot::owner`] for a call that began while its thread was already panicking.
 pub const DURING_PANIC: u32 = 1 << 31;
+/// Set in [`Slot::owner`] for a call of a `const fn`, which may end without freeing its slot.
+pub const UNGUARDED: u32 = 1 << 30;
 
 /// The last probe of a stretch, and the probe or ending that came next.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -93,6 +119,8 @@ pub struct Ends {
 impl Ends {
     pub const LEFT: u16 = u16::MAX;
     pub const PANICKED: u16 = u16::MAX - 1;
+    /// The call is over, and nothing saw how it ended.
+    pub const LOST: u16 = u16::MAX - 2;
 }
 
 /// One stretch of one or more calls. Calls that began alike share their first entries.
@@ -119,6 +147,20 @@ impl Entry {
     /// The name of a test function that passed.
     pub const PASSED: u64 = 2;
     pub const FAILED: u64 = 3;
+    /// A [`Birth`].
+    pub const BIRTH: u64 = 4;
+    /// The time when the thread ended.
+    pub const ENDED: u64 = 5;
+}
+
+/// From the text of a process's `stat` file: its parent, and the id of a run that it leads.
+pub fn parent_and_run(process: u32, status: &[u8]) -> Option<(u32, u64)> {
+    // The program's name comes before these fields, in parentheses, and may hold anything.
+    let fields = status.rsplit(|&byte| byte == b')').next()?;
+    let mut fields = core::str::from_utf8(fields).ok()?.split_ascii_whitespace();
+    let (parent, started): (u32, u64) =
+        (fields.nth(1)?.parse().ok()?, fields.nth(17)?.parse().ok()?);
+    Some((parent, u64::from(process) << 40 ^ started))
 }
 
 /// Names a catalog, and shows whether it is damaged (FNV-1a).
@@ -153,4 +195,4 @@ macro_rules! plain {
         unsafe impl Plain for $name {}
     )*};
 }
-plain!(ChunkHead = 32, Header = 40, Slot = 48, Entry = 32, u64 = 8);
+plain!(ChunkHead = 32, Header = 56, Birth = 16, Slot = 48, Entry = 32, u64 = 8);

@@ -13,23 +13,26 @@ use core::task::{Context, Poll};
 )]
 mod record;
 
+#[cfg(not(cfgmark_driven))]
 mod outcome;
 
 pub use crate::__compiled as compiled;
+#[cfg(not(cfgmark_driven))]
 pub use cfgmark_macros::{__intend_last as intend_last, __trace as trace};
 pub use core::cfg;
+#[cfg(not(cfgmark_driven))]
 pub use outcome::{Expect, Judge, run_test};
 pub use record::{Frame, enter, start};
 
 /// Runs a probe after `value` is made.
 #[inline(always)]
-pub fn pass<T>(value: T, (): ()) -> T {
+pub const fn pass<T>(value: T, (): ()) -> T {
     value
 }
 
 /// Gives a type to an `else` that cannot run.
-pub fn never<T>() -> T {
-    unreachable!("cfgmark puts this only behind a condition that is always true")
+pub const fn never<T>() -> T {
+    panic!("cfgmark puts this only behind a condition that is always true")
 }
 
 /// Runs `probe` when `future` is ready, and not if it is dropped first.

@@ -34,6 +34,8 @@
 #[cfg(feature = "record")]
 extern crate std;
 
+// `cfgmark test` builds this crate with `--cfg cfgmark_driven`, and with no dependency.
+#[cfg(not(cfgmark_driven))]
 pub use cfgmark_macros::{intend, trace_paths};
 
 #[doc(hidden)]
@@ -53,3 +55,22 @@ macro_rules! label {
         ()
     };
 }
+
+/// The files that `cfgmark test` builds the recorder from, each with its text.
+#[cfg(feature = "sources")]
+#[doc(hidden)]
+pub const SOURCES: &[(&str, &str)] = &[
+    ("format.rs", include_str!("format.rs")),
+    ("generated.rs", include_str!("generated.rs")),
+    ("inert.rs", include_str!("inert.rs")),
+    ("interface.rs", include_str!("interface.rs")),
+    ("lib.rs", include_str!("lib.rs")),
+    ("record/driven.rs", include_str!("record/driven.rs")),
+    ("record/file.rs", include_str!("record/file.rs")),
+    ("record/log.rs", include_str!("record/log.rs")),
+    ("record/mod.rs", include_str!("record/mod.rs")),
+    ("record/run.rs", include_str!("record/run.rs")),
+    ("record/sys.rs", include_str!("record/sys.rs")),
+    ("record/sys/own_thread.rs", include_str!("record/sys/own_thread.rs")),
+    ("record/threads.rs", include_str!("record/threads.rs")),
+];

@@ -1,13 +1,15 @@
 //! Reads `cfgmark.toml`.
 
-use crate::diagnostic::{Diagnostic, Text};
-use crate::project::Workspace;
+use crate::diagnostic::{Diagnostic, Place, Text};
+use crate::project::{File, Function, Workspace};
 use crate::words::likeliest;
 use anyhow::{Context, Result};
 use cfgmark_flow::intent::{Intent, Written};
 use cfgmark_flow::{Span, relative_path};
+use glob::{MatchOptions, Pattern};
 use serde::Deserialize;
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use toml::Spanned;
 
@@ -19,6 +21,21 @@ const VERSION: u32 = 1;
 #[derive(Default)]
 pub struct Config {
     pub intents: Vec<ConfiguredIntent>,
+    pub exclusions: Vec<Exclusion>,
+}
+
+/// Code to leave untraced and out of the totals.
+pub struct Exclusion {
+    pub place: Place,
+    pattern: Pattern,
+    subject: Excluded,
+}
+
+enum Excluded {
+    /// The pattern is for paths from this directory, and also takes in all below what it matches.
+    Files(PathBuf),
+    /// The pattern is for any end of a function's path.
+    Functions,
 }
 
 pub struct ConfiguredIntent {
@@ -40,6 +57,15 @@ struct FileForm {
     _version: Option<u32>,
     #[serde(default)]
     intent: Vec<Spanned<IntentForm>>,
+    #[serde(default)]
+    exclude: ExcludeForm,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+struct ExcludeForm {
+    files: Vec<Spanned<String>>,
+    functions: Vec<Spanned<String>>,
 }
 
 #[derive(Deserialize)]
@@ -68,12 +94,21 @@ impl Config {
             let name = relative_path(&path, &workspace.root);
             let contents = std::fs::read_to_string(&path)
                 .with_context(|| format!("cannot read {name}, which must be text in UTF-8"))?;
-            config.add(&Text::new(name, contents))?;
+            config.add(&Text::new(name, contents), &path.with_file_name(""))?;
         }
         Ok(config)
     }
 
-    fn add(&mut self, text: &Arc<Text>) -> Result<(), Diagnostic> {
+    pub fn excludes(&self, function: Function) -> bool {
+        function.marks().coverage_off
+            || self.exclusions.iter().any(|it| it.has(function.file, Some(function)))
+    }
+
+    pub fn excludes_file(&self, file: &File) -> bool {
+        self.exclusions.iter().any(|exclusion| exclusion.has(file, None))
+    }
+
+    fn add(&mut self, text: &Arc<Text>, directory: &Path) -> Result<(), Diagnostic> {
         let Versioned { version } = parse(text)?;
         if let Some(version) = version.filter(|version| *version.get_ref() != VERSION) {
             return Err(Diagnostic::error(format!("{} is of version {version}", text.name))
@@ -81,6 +116,18 @@ impl Config {
                 .help("install a later cfgmark"));
         }
         let file: FileForm = parse(text)?;
+        let files =
+            file.exclude.files.into_iter().map(|it| (it, Excluded::Files(directory.to_owned())));
+        for (written, subject) in
+            files.chain(file.exclude.functions.into_iter().map(|it| (it, Excluded::Functions)))
+        {
+            let place = text.place(span(&written));
+            let tidy = written.get_ref().trim().trim_start_matches("./").trim_end_matches('/');
+            let pattern = Pattern::new(tidy).map_err(|error| {
+                Diagnostic::error("this pattern cannot be read").at(place.clone(), error.msg)
+            })?;
+            self.exclusions.push(Exclusion { place, pattern, subject });
+        }
         for form in file.intent {
             let (span, form) = (span(&form), form.into_inner());
             let intent = Intent {
@@ -104,6 +151,30 @@ impl Config {
             });
         }
         Ok(())
+    }
+}
+
+impl Exclusion {
+    pub fn has(&self, file: &File, function: Option<Function>) -> bool {
+        match (&self.subject, function) {
+            (Excluded::Files(directory), _) => {
+                let options =
+                    MatchOptions { require_literal_separator: true, ..MatchOptions::new() };
+                let path = PathBuf::from(relative_path(&file.path, directory));
+                path.ancestors().any(|path| self.pattern.matches_path_with(path, options))
+            }
+            (Excluded::Functions, None) => false,
+            // A function takes its closures with it.
+            (Excluded::Functions, Some(function)) => {
+                [function.name, &function.code.name].into_iter().any(|name| {
+                    let wholes = name.match_indices("::{").map(|(at, _)| &name[..at]).chain([name]);
+                    let mut ends = wholes.flat_map(|it| {
+                        it.match_indices("::").map(|(at, _)| &it[at + 2..]).chain([it])
+                    });
+                    ends.any(|end| self.pattern.matches(end))
+                })
+            }
+        }
     }
 }
 
@@ -140,7 +211,7 @@ mod tests {
 
     fn read(contents: &str) -> Result<Config, Diagnostic> {
         let mut config = Config::default();
-        config.add(&Text::new(FILE_NAME, contents.to_owned())).map(|()| config)
+        config.add(&Text::new(FILE_NAME, contents.to_owned()), Path::new("")).map(|()| config)
     }
 
     #[test]

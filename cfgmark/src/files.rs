@@ -1,8 +1,8 @@
-//! Writes the user's files so that a reader sees either the old contents or the new.
+//! Writes files so that a reader sees either the old contents or the new, and reads the compiler's.
 
 use anyhow::{Context, Result};
 use std::io::{BufWriter, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// A file that is there keeps its permissions, and a symbolic link keeps pointing at it.
 pub fn replace(
@@ -26,4 +26,27 @@ pub fn replace(
         draft.persist(path).map(drop).map_err(|failure| failure.error)
     };
     attempt().with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// For cfgmark's own files, which need not outlast a power cut.
+pub fn replace_quickly(path: &Path, contents: &[u8]) -> Result<()> {
+    let attempt = || -> std::io::Result<()> {
+        let directory = path.parent().unwrap_or(path);
+        std::fs::create_dir_all(directory)?;
+        let mut draft =
+            tempfile::Builder::new().make_in(directory, |it| std::fs::File::create_new(it))?;
+        draft.as_file_mut().write_all(contents)?;
+        draft.persist(path).map(drop).map_err(|failure| failure.error)
+    };
+    attempt().with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// The source files in one of rustc's `.d` files, the crate's root first.
+pub fn compiler_inputs(dep_info: &Path) -> Vec<PathBuf> {
+    let text = std::fs::read_to_string(dep_info).unwrap_or_default();
+    let inputs = text
+        .lines()
+        .filter(|line| !line.starts_with('#'))
+        .filter_map(|line| line.strip_suffix(':'));
+    inputs.map(|input| input.replace("\\ ", " ").into()).collect()
 }

@@ -10,6 +10,7 @@ mod criteria;
 mod diagnostic;
 mod drawing;
 mod files;
+mod harness;
 mod intent;
 mod manifest;
 mod project;
@@ -17,6 +18,7 @@ mod records;
 mod render;
 mod report;
 mod required;
+mod run;
 mod steps;
 mod words;
 

@@ -27,11 +27,14 @@ impl Builder<'_, '_> {
             }
             Expr::Continue(e) => self.continue_at(e.label.as_ref()),
             Expr::Return(e) => {
+                let open = self.place(self.span(e.return_token.span).end);
                 match (&e.expr, self.returns) {
                     (Some(value), Returns::Plainly) => self.settled(value),
                     (Some(value), Returns::Delicately) => self.expr(value),
                     (None, _) => {}
                 }
+                let leaving = if e.expr.is_some() { Leaving::Value } else { Leaving::Nothing };
+                self.leave_const(open, self.extent(expr).end, leaving);
                 self.exit(ExitKind::Return, self.extent(expr));
             }
             Expr::Await(e) => {

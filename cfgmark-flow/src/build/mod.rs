@@ -12,7 +12,7 @@ mod macros;
 mod matching;
 
 use crate::points::{Kind, Point, Risk};
-use crate::rewrite::{self, Around, Insert, Part, Place, Shape};
+use crate::rewrite::{self, Around, Insert, Leaving, Part, Place, Shape};
 use crate::*;
 use proc_macro2::TokenStream;
 use std::collections::HashSet;
@@ -28,6 +28,7 @@ pub(crate) struct Context<'a> {
     pub local_macros: &'a HashSet<String>,
     pub bodies: Vec<Body>,
     pub inserts: Vec<Insert>,
+    pub const_inserts: Vec<Insert>,
     pub unmeasured: Vec<(Span, String)>,
     /// Items declared inside the bodies, for the outline to read next.
     pub items: Vec<TokenStream>,
@@ -40,6 +41,7 @@ pub(crate) struct Identity {
     /// Added to the enclosing function's name: empty, or such as `::{closure#0}`.
     pub suffix: String,
     pub kind: FunctionKind,
+    pub is_const: bool,
     pub id: Fingerprint,
     pub name_id: Fingerprint,
     pub head: Span,
@@ -93,8 +95,8 @@ struct Builder<'a, 'c> {
 
 impl<'a> Context<'a> {
     pub fn new(source: &'a Source, local_macros: &'a HashSet<String>) -> Context<'a> {
-        let (bodies, inserts, unmeasured, items) = Default::default();
-        Context { source, local_macros, bodies, inserts, unmeasured, items, turn: 0 }
+        let (bodies, inserts, const_inserts, unmeasured, items) = Default::default();
+        Context { source, local_macros, bodies, inserts, const_inserts, unmeasured, items, turn: 0 }
     }
 
     /// Builds a body that runs at run time, and those inside it.
@@ -111,7 +113,9 @@ impl<'a> Context<'a> {
 
         let entry = rewrite::function_entry(identity.id, identity.name_id, flow.as_ref().ok());
         let mut prologue = vec![Part::Code(entry)];
-        if let Ok(flow) = &flow {
+        if identity.is_const {
+            self.add_const_probes(identity.id, flow.as_ref().ok(), start, shapes);
+        } else if let Ok(flow) = &flow {
             let known = self.inserts.len();
             for (point, shape) in shapes {
                 if let Some(probe) = flow.points[point].probe() {
@@ -130,6 +134,22 @@ impl<'a> Context<'a> {
         }
         self.inserts.push(Insert { offset: start.offset, turn: start.turn, parts: prologue });
         self.bodies.insert(place, Body { identity, flow });
+    }
+
+    fn add_const_probes(
+        &mut self,
+        id: Fingerprint,
+        flow: Option<&Flow>,
+        start: Place,
+        shapes: Vec<(PointId, Shape)>,
+    ) {
+        let Some(flow) = flow else { return self.const_inserts.clear() };
+        self.const_inserts.extend(start.put([Part::Code(rewrite::enter_const(id))]));
+        for (point, shape) in shapes {
+            if let Some(probe) = flow.points[point].probe() {
+                self.const_inserts.extend(shape.inserts(probe, &flow.probes[probe]));
+            }
+        }
     }
 
     /// Builds only the closures and async blocks in code that runs at compile time.
@@ -170,6 +190,7 @@ impl<'a, 'c> Builder<'a, 'c> {
             Code::Expr(expr) => (self.extent(expr), self.extent(expr)),
         };
         let start = self.place(inside.start);
+        let outermost = self.place(inside.start);
         let open = self.place(inside.start);
         match &code {
             Code::Block(block) => self.block(block),
@@ -183,7 +204,16 @@ impl<'a, 'c> Builder<'a, 'c> {
             Shape::AfterValue(around)
         });
         self.exit(ExitKind::End, end);
+        self.leave_const(outermost, inside.end, Leaving::Body);
         (start, (!is_block).then(|| self.place(inside.end)))
+    }
+
+    /// A `const fn` can have no guard, so each way out of it must tell the recorder.
+    fn leave_const(&mut self, open: Place, end: usize, leaving: Leaving) {
+        if self.identity.is_const {
+            let around = Around { open, close: self.place(end) };
+            self.context.const_inserts.extend(rewrite::leave_const(around, leaving));
+        }
     }
 
     /// Builds a closure or an async block as a function of its own.
@@ -196,8 +226,15 @@ impl<'a, 'c> Builder<'a, 'c> {
         *count += 1;
         let Identity { suffix, id, name_id, .. } = &self.identity;
         let (id, name_id) = (id.and(&part), name_id.and(&part));
-        let identity =
-            Identity { suffix: format!("{suffix}{part}"), kind, id, name_id, head, span };
+        let identity = Identity {
+            suffix: format!("{suffix}{part}"),
+            kind,
+            is_const: false,
+            id,
+            name_id,
+            head,
+            span,
+        };
         self.context.build(identity, code, returns);
     }
 

@@ -4,7 +4,6 @@ use super::attrs::{group, is_punct, is_word};
 use super::items::{Item, Scanner, Scope};
 use super::*;
 use crate::build::{Block, Code, Context, Identity, REPETITION, Returns};
-use crate::rewrite::{self, Part, Place};
 use proc_macro2::{Delimiter, Group, Ident, TokenStream, TokenTree};
 use syn::parse::{ParseStream, Parser};
 use syn::{Attribute, Stmt};
@@ -39,7 +38,7 @@ impl Scanner<'_> {
         }
 
         let mut context = Context::new(self.source, &self.local_macros);
-        let is_const = item.qualifiers.iter().any(|token| is_word(token, "const"));
+        owner.identity.is_const = item.qualifiers.iter().any(|token| is_word(token, "const"));
         let refusal = match &parsed {
             Err(error) => {
                 // An error at the end of the body has no place of its own.
@@ -55,19 +54,12 @@ impl Scanner<'_> {
             Ok(_) if item.attrs.has("naked") => {
                 Some("a naked function has no room for probes".to_owned())
             }
-            Ok(_) if is_const => Some("a `const fn` cannot call the recorder".to_owned()),
             Ok(_) => None,
         };
         let Some(reason) = refusal else {
             context.build(owner.identity.clone(), Code::Block(block), returns(item.tokens));
             return self.finish(context.into(), &owner);
         };
-        if is_const && parsed.is_ok() {
-            let entry = rewrite::function_entry(owner.identity.id, owner.identity.name_id, None);
-            context
-                .inserts
-                .extend(Place { offset: owner.body.start, turn: 0 }.put([Part::Code(entry)]));
-        }
         context
             .bodies
             .push(crate::build::Body { identity: owner.identity.clone(), flow: Err(reason) });
@@ -114,6 +106,7 @@ impl Scanner<'_> {
         let identity = Identity {
             suffix: String::new(),
             kind: FunctionKind::Function,
+            is_const: false,
             id,
             name_id,
             head,
@@ -145,13 +138,14 @@ impl Scanner<'_> {
         let Scope { name, long_name, marks, .. } = &owner.scope;
         let first = self.outline.functions.len();
         for body in built.bodies {
-            let Identity { suffix, kind, id, name_id, head, span } = body.identity;
+            let Identity { suffix, kind, is_const, id, name_id, head, span } = body.identity;
             let (name, long_name) = (format!("{name}{suffix}"), format!("{long_name}{suffix}"));
             let (marks, flow, blind_spots) = (*marks, body.flow, Vec::new());
             let function = Function {
                 name,
                 long_name,
                 kind,
+                is_const,
                 id,
                 name_id,
                 head,
@@ -178,6 +172,7 @@ impl Scanner<'_> {
                 marks: *marks,
                 functions,
                 inserts: built.inserts,
+                const_inserts: built.const_inserts,
             });
         }
         built.items.into_iter().for_each(|item| self.items(item, &owner.scope));
@@ -188,13 +183,14 @@ impl Scanner<'_> {
 struct Built {
     bodies: Vec<crate::build::Body>,
     inserts: Vec<Insert>,
+    const_inserts: Vec<Insert>,
     unmeasured: Vec<(Span, String)>,
     items: Vec<TokenStream>,
 }
 
 impl From<Context<'_>> for Built {
-    fn from(Context { bodies, inserts, unmeasured, items, .. }: Context) -> Built {
-        Built { bodies, inserts, unmeasured, items }
+    fn from(Context { bodies, inserts, const_inserts, unmeasured, items, .. }: Context) -> Built {
+        Built { bodies, inserts, const_inserts, unmeasured, items }
     }
 }
 

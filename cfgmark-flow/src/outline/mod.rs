@@ -7,12 +7,14 @@ mod attrs;
 mod functions;
 mod items;
 mod names;
+mod observers;
 mod templates;
 
 use crate::intent::Intent;
 use crate::rewrite::Insert;
 use crate::{CfgId, Fingerprint, Flow, Id, Source, Span};
 
+pub use observers::Observer;
 pub(crate) use templates::{is_code_metavariable, is_metavariable};
 
 /// Brackets nested deeper than this are refused, since parsing them takes stack in proportion.
@@ -29,8 +31,7 @@ pub struct Outline {
     pub modules: Vec<Module>,
     /// Code outside any function that has a graph, which cfgmark cannot measure.
     pub unmeasured: Vec<Unmeasured>,
-    /// Every name in the arguments of item macros, which may turn into tests.
-    pub macro_words: Vec<String>,
+    pub observers: Vec<(Span, Observer)>,
     pub has_panic_handler: bool,
 }
 
@@ -41,6 +42,7 @@ pub struct Function {
     /// The same with traits and type arguments, such as `<Stack<T> as Iterator>::next`.
     pub long_name: String,
     pub kind: FunctionKind,
+    pub is_const: bool,
     /// Changes with any token of the function.
     pub id: Fingerprint,
     /// Changes only with its name.
@@ -85,6 +87,8 @@ pub struct Unit {
     /// Its part of [`Outline::functions`].
     pub functions: std::ops::Range<usize>,
     pub inserts: Vec<Insert>,
+    /// The probes of a `const fn`, which need the recorder that `cfgmark test` builds.
+    pub const_inserts: Vec<Insert>,
 }
 
 #[derive(Debug)]
@@ -137,6 +141,7 @@ impl Outline {
             message: "this is not valid Rust: a bracket, string or comment is left open".to_owned(),
         })?;
         let mut scanner = items::Scanner::new(source, file, tokens.clone())?;
+        scanner.outline.observers = observers::find(source, tokens.clone());
         scanner.items(tokens, &items::Scope::default());
         Ok(scanner.outline)
     }

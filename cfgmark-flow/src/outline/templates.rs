@@ -62,7 +62,6 @@ impl Scanner<'_> {
         if self.local_macros.contains(&name) && !self.quoting_macros.contains(&name) {
             return self.items(arguments.stream(), scope);
         }
-        collect_words(arguments.stream(), &mut self.outline.macro_words);
         let holds_code = has_function_body(arguments.stream()) || tokens_branch(arguments.stream());
         if holds_code && !has_word(arguments.stream(), "test") {
             let scope = scope.within(&format!("{name}!"), "", scope.marks);
@@ -181,16 +180,6 @@ fn has_word(tokens: TokenStream, word: &str) -> bool {
         TokenTree::Group(inner) => has_word(inner.stream(), word),
         _ => is_word(&token, word),
     })
-}
-
-fn collect_words(tokens: TokenStream, words: &mut Vec<String>) {
-    for token in tokens {
-        match token {
-            TokenTree::Group(inner) => collect_words(inner.stream(), words),
-            TokenTree::Ident(word) => words.push(word.to_string()),
-            _ => {}
-        }
-    }
 }
 
 fn has_function_body(tokens: TokenStream) -> bool {

@@ -37,7 +37,7 @@ static STATE: AtomicU8 = AtomicU8::new(NEW);
 // SAFETY: a `File` is made of integers and arrays of them, so zeros are a valid one.
 static FILE: Shared = Shared(UnsafeCell::new(unsafe { core::mem::zeroed() }));
 static LENGTH: AtomicU64 = AtomicU64::new(0);
-static INCOMPLETE: AtomicPtr<AtomicU32> = AtomicPtr::new(null_mut());
+static HEADER: AtomicPtr<Header> = AtomicPtr::new(null_mut());
 /// The address and length of each chunk of slots, for a forked child to replace.
 static SLOT_CHUNKS: AtomicPtr<SlotChunk> = AtomicPtr::new(null_mut());
 
@@ -68,7 +68,12 @@ fn open() -> Option<&'static File> {
     if let Ok(was) = was {
         // SAFETY: this thread moved the state to `OPENING`.
         let file = unsafe { &mut *FILE.0.get() };
-        let opened = (was == FORKED || file.join_run().is_some()) && file.create().is_some();
+        let in_run = was == FORKED || file.run.find().is_some();
+        let opened =
+            in_run && (was == FORKED || file.join_run().is_some()) && file.create().is_some();
+        if cfg!(cfgmark_driven) && in_run && !opened {
+            sys::create(file.run.directory(&mut file.path).add(format::FULL));
+        }
         STATE.store(if opened { OPEN } else { IDLE }, Release);
     }
     // SAFETY: an open file does not change.
@@ -77,35 +82,26 @@ fn open() -> Option<&'static File> {
 
 impl File {
     fn join_run(&mut self) -> Option<()> {
-        self.run.find()?;
         self.header = Header {
             incomplete: 0,
             role: self.run.role,
             started: 0,
             run: self.run.id,
             catalog: self.write_catalog()?,
+            length: 0,
+            ended: 0,
             subject: self.run.subject.bytes().len() as u32,
             arguments: self.run.arguments.bytes().len() as u32,
         };
-        self.set_directory();
-        sys::make_directories(&mut self.path);
+        sys::make_directories(self.run.directory(&mut self.path));
         // The files of an earlier run of the same tests give way to this one's.
         let mut prefix = [0; 16];
         prefix.copy_from_slice(self.run.scratch.clear().hex(self.run.id).bytes());
-        sys::remove_files(&self.path, |name| !name.starts_with(&prefix));
+        if !cfg!(cfgmark_driven) {
+            sys::remove_files(&self.path, |name| !name.starts_with(&prefix));
+        }
         sys::in_forked_child(forked);
         Some(())
-    }
-
-    fn set_directory(&mut self) -> &mut Text {
-        self.path
-            .clear()
-            .add(Run::ROOT)
-            .add("/")
-            .add(format::RECORDS)
-            .add("/")
-            .hex(self.run.key())
-            .add("/")
     }
 
     /// Many processes share one binary's catalog, so it is kept apart, under its hash.
@@ -125,14 +121,19 @@ impl File {
     }
 
     fn create(&mut self) -> Option<()> {
-        let now = std::time::UNIX_EPOCH.elapsed().ok()?.as_nanos() as u64;
-        let run = self.run.id;
-        self.set_directory().hex(run).add("-").hex(now).add("-").hex(sys::process_id().into());
+        let now = sys::now();
+        self.run
+            .directory(&mut self.path)
+            .hex(self.run.id)
+            .add("-")
+            .hex(now)
+            .add("-")
+            .hex(sys::process_id().into());
         self.header.started = now;
         sys::create(&self.path)?;
         let parts = [self.header.bytes(), self.run.subject.bytes(), self.run.arguments.bytes()];
         let length = size_of::<ChunkHead>() + parts.iter().map(|part| part.len()).sum::<usize>();
-        let chunk = self.map(length)?;
+        let chunk = self.map(length).ok()?;
         let mut at = chunk.contents();
         for part in parts {
             // SAFETY: the chunk was sized to hold all the parts.
@@ -142,14 +143,14 @@ impl File {
             }
         }
         chunk.write_head(ChunkHead::HEADER);
-        INCOMPLETE.store(chunk.contents().cast(), Relaxed);
+        HEADER.store(chunk.contents().cast(), Relaxed);
         Some(())
     }
 
-    fn map(&self, length: usize) -> Option<Chunk> {
+    fn map(&self, length: usize) -> Result<Chunk, u32> {
         let length = length.next_multiple_of(sys::page_size());
         let offset = LENGTH.fetch_add(length as u64, Relaxed);
-        Some(Chunk { start: sys::map_file(&self.path, offset, length)?, length, offset })
+        Ok(Chunk { start: sys::map_file(&self.path, offset, length)?, length, offset })
     }
 }
 
@@ -157,13 +158,16 @@ impl File {
 pub(super) fn new_chunk(kind: u32, length: usize) -> Chunk {
     let _errno = sys::KeepErrno::new();
     let file = open();
-    let chunk = file.and_then(|file| file.map(length)).unwrap_or_else(|| {
-        // SAFETY: the flag is first in the header, whose chunk stays mapped.
-        if let Some(incomplete) = unsafe { INCOMPLETE.load(Relaxed).as_ref() } {
-            incomplete.store(1, Relaxed);
+    let mapped = file.map_or(Err(Header::NO_ACCESS), |file| file.map(length));
+    match (&mapped, live_header()) {
+        (Ok(chunk), Some(header)) => {
+            header.length.fetch_max(chunk.offset + chunk.length as u64, Relaxed);
         }
-        Chunk { start: sys::map_private(length), length, offset: 0 }
-    });
+        (Err(why), Some(header)) => header.incomplete.store(*why, Relaxed),
+        (_, None) => {}
+    }
+    let chunk =
+        mapped.unwrap_or_else(|_| Chunk { start: sys::map_private(length), length, offset: 0 });
     chunk.write_head(kind);
     if kind == ChunkHead::SLOTS && file.is_some() {
         let listed = sys::map_private(size_of::<SlotChunk>()).cast::<SlotChunk>();
@@ -174,6 +178,37 @@ pub(super) fn new_chunk(kind: u32, length: usize) -> Chunk {
         });
     }
     chunk
+}
+
+/// The fields of the header that change as the process runs.
+struct LiveHeader {
+    incomplete: &'static AtomicU32,
+    length: &'static AtomicU64,
+    #[cfg(cfgmark_driven)]
+    ended: &'static AtomicU64,
+}
+
+fn live_header() -> Option<LiveHeader> {
+    let header = Some(HEADER.load(Relaxed)).filter(|header| !header.is_null())?;
+    // SAFETY: the header's chunk is aligned and stays mapped, and only these atomics change it.
+    Some(unsafe {
+        LiveHeader {
+            incomplete: AtomicU32::from_ptr(&raw mut (*header).incomplete),
+            length: AtomicU64::from_ptr(&raw mut (*header).length),
+            #[cfg(cfgmark_driven)]
+            ended: AtomicU64::from_ptr(&raw mut (*header).ended),
+        }
+    })
+}
+
+#[cfg(cfgmark_driven)]
+pub(super) fn is_open() -> bool {
+    STATE.load(Acquire) == OPEN
+}
+
+#[cfg(cfgmark_driven)]
+pub(super) extern "C" fn note_exit() {
+    live_header().into_iter().for_each(|header| header.ended.store(sys::now(), Relaxed));
 }
 
 /// The child's calls in progress point into the parent's file, and must not write to it.
@@ -188,7 +223,7 @@ extern "C" fn forked() {
     }
     super::threads::forget_all();
     LENGTH.store(0, Relaxed);
-    INCOMPLETE.store(null_mut(), Relaxed);
+    HEADER.store(null_mut(), Relaxed);
     // SAFETY: a forked child has one thread, and it is here.
     let header = unsafe { &mut (*FILE.0.get()).header };
     if header.role == Header::HARNESS {

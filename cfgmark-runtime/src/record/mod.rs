@@ -3,6 +3,8 @@
 //! This code is reached from allocators, signal handlers, thread-local destructors and forked
 //! children. So it takes no lock, never uses the global allocator, and leaves `errno` as it was.
 
+#[cfg(cfgmark_driven)]
+mod driven;
 mod file;
 mod log;
 mod run;
@@ -25,11 +27,28 @@ macro_rules! __compiled {
             #[used]
             #[unsafe(link_section = "cfgmark_catalog")]
             static __CFGMARK_IDS: [$crate::format::Id; $count] = [$($id),*];
-            #[used]
-            #[unsafe(link_section = ".init_array")]
-            static __CFGMARK_START: extern "C" fn() = $crate::__private::start;
+            $crate::__start!();
         };
     };
+}
+
+/// Has the recorder start with the program. Under `cfgmark test` it does so by itself.
+#[cfg(not(cfgmark_driven))]
+#[macro_export]
+#[doc(hidden)]
+macro_rules! __start {
+    () => {
+        #[used]
+        #[unsafe(link_section = ".init_array")]
+        static __CFGMARK_START: extern "C" fn() = $crate::__private::start;
+    };
+}
+
+#[cfg(cfgmark_driven)]
+#[macro_export]
+#[doc(hidden)]
+macro_rules! __start {
+    () => {};
 }
 
 /// One call in progress. Probes write to its slot, and dropping it files the call.
@@ -93,17 +112,19 @@ extern "C" fn leave(slot: &mut Slot) {
 #[cold]
 #[inline(never)]
 extern "C" fn leave_slowly(slot: &mut Slot) {
+    let panicked = panicking() && slot.owner & DURING_PANIC == 0;
+    leave_as(slot, if panicked { Ends::PANICKED } else { Ends::LEFT });
+}
+
+fn leave_as(slot: &mut Slot, ending: u16) {
     // A forked child starts with blank slots for the calls that its parent was in.
     if slot.parent == 0 {
         return;
     }
-    let panicked = panicking() && slot.owner & DURING_PANIC == 0;
     let owner = slot.owner & !DURING_PANIC;
     threads::with(|recorder| {
         slot.file_held(recorder);
-        recorder
-            .log
-            .count(&slot.stretch(if panicked { Ends::PANICKED } else { Ends::LEFT }, owner));
+        recorder.log.count(&slot.stretch(ending, owner));
         if owner == recorder.owner { recorder.release(slot) } else { threads::send_back(slot) }
     });
 }
@@ -145,6 +166,7 @@ impl Slot {
 }
 
 /// Writes a note about the current thread.
+#[cfg(not(cfgmark_driven))]
 pub(super) fn note(kind: u64, text: &str) {
     threads::with(|recorder| recorder.log.note(kind, recorder.owner, text.as_bytes()));
 }

@@ -1,10 +1,10 @@
 //! Works out which run of which tests this process is part of, if any.
 
 use super::sys::{self, Text};
-use crate::format::{Header, checksum};
+use crate::format::{self, Header, checksum};
 
 /// How many parents to look through for a test binary or rustdoc.
-const MAX_ANCESTORS: usize = 12;
+const MAX_ANCESTORS: usize = 32;
 
 pub(super) struct Run {
     pub role: u32,
@@ -20,16 +20,44 @@ pub(super) struct Run {
 impl Run {
     pub const ROOT: &str = env!("CFGMARK_BUILD_ROOT");
 
-    /// The outermost test binary or rustdoc between this process and cargo leads the run.
     pub fn find(&mut self) -> Option<()> {
+        if cfg!(cfgmark_driven) { self.find_shim() } else { self.find_test_binary() }
+    }
+
+    /// Writes the directory of the run's files to `path`.
+    pub fn directory<'a>(&self, path: &'a mut Text) -> &'a mut Text {
+        let (all, own) = if cfg!(cfgmark_driven) {
+            (format::PENDING, self.id)
+        } else {
+            (format::RECORDS, self.key())
+        };
+        path.clear().add(Run::ROOT).add("/").add(all).add("/").hex(own).add("/")
+    }
+
+    /// The nearest process above this one that has made a directory leads the run.
+    fn find_shim(&mut self) -> Option<()> {
+        sys::read_link(self.scratch.clear().add("/proc/self/exe"), &mut self.subject);
+        // A procedural macro may call traced code while a doctest is being built.
+        let program = self.subject.bytes();
+        let mut process = Some(sys::process_id())
+            .filter(|_| !program.ends_with(b"/rustc") && !program.ends_with(b"/rustdoc"))?;
+        self.role = Header::CHILD;
+        (0..MAX_ANCESTORS).find_map(|_| {
+            (process, self.id) = self.status(process)?;
+            let path = self.scratch.clear().add(Run::ROOT).add("/").add(format::PENDING).add("/");
+            sys::exists(path.hex(self.id)).then_some(())
+        })
+    }
+
+    /// The outermost test binary or rustdoc between this process and cargo leads the run.
+    fn find_test_binary(&mut self) -> Option<()> {
         let mut process = sys::process_id();
         for generation in 0..MAX_ANCESTORS {
-            let Some((parent, started)) = self.status(process) else { break };
+            let Some((parent, id)) = self.status(process) else { break };
             self.scratch.clear().add("/proc/").decimal(process).add("/exe");
             sys::read_link(&self.scratch, &mut self.contents);
             let exe = self.contents.bytes();
             let name = exe.rsplit(|&byte| byte == b'/').next()?;
-            let id = u64::from(process) << 40 ^ started;
             if name == b"cargo" || name == b"cargo-nextest" {
                 break;
             } else if name == b"rustdoc" {
@@ -53,20 +81,16 @@ impl Run {
     }
 
     /// The same for every run of the same tests.
-    pub fn key(&self) -> u64 {
+    fn key(&self) -> u64 {
         let arguments = self.arguments.bytes();
         let after_program = arguments.iter().position(|&byte| byte == 0).unwrap_or(0);
         checksum(self.subject.bytes()) ^ checksum(&arguments[after_program..]).rotate_left(1)
     }
 
-    /// The parent and the start time of a process.
     fn status(&mut self, process: u32) -> Option<(u32, u64)> {
         self.scratch.clear().add("/proc/").decimal(process).add("/stat");
         sys::read(&self.scratch, &mut self.contents);
-        // The program's name comes before these fields, in parentheses, and may hold anything.
-        let fields = self.contents.bytes().rsplit(|&byte| byte == b')').next()?;
-        let mut fields = core::str::from_utf8(fields).ok()?.split_ascii_whitespace();
-        Some((fields.nth(1)?.parse().ok()?, fields.nth(17)?.parse().ok()?))
+        format::parent_and_run(process, self.contents.bytes())
     }
 }
 

@@ -1,5 +1,6 @@
 //! Everything that the recorder asks of 64-bit Linux. `std::fs` would use the global allocator.
 
+use crate::format::Header;
 use core::ffi::{CStr, c_char, c_int, c_long, c_uint, c_void};
 use core::ptr::null_mut;
 use core::sync::atomic::{AtomicU64, Ordering};
@@ -17,6 +18,11 @@ const SC_PAGESIZE: c_int = 30;
 const EINTR: c_int = 4;
 /// Where the name starts in a `dirent`.
 const DIRENT_NAME: usize = 19;
+
+#[cfg(cfgmark_driven)]
+mod own_thread;
+#[cfg(cfgmark_driven)]
+pub(super) use own_thread::*;
 
 mod c {
     use super::*;
@@ -152,6 +158,11 @@ pub(super) fn process_id() -> u32 {
     std::process::id()
 }
 
+/// Nanoseconds since the Unix epoch.
+pub(super) fn now() -> u64 {
+    std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos() as u64
+}
+
 pub(super) fn page_size() -> usize {
     c::sysconf(SC_PAGESIZE) as usize
 }
@@ -228,17 +239,17 @@ pub(super) fn remove_files(directory: &Text, unwanted: impl Fn(&[u8]) -> bool) {
 }
 
 /// Reserves disk space first: a write to a mapped hole on a full disk would kill the process.
-pub(super) fn map_file(path: &Text, offset: u64, length: usize) -> Option<*mut u8> {
-    let file = Descriptor::open(path, O_RDWR)?;
+pub(super) fn map_file(path: &Text, offset: u64, length: usize) -> Result<*mut u8, u32> {
+    let file = Descriptor::open(path, O_RDWR).ok_or(Header::NO_ACCESS)?;
     let mut tries =
         core::iter::repeat_with(|| c::posix_fallocate(file.0, offset as i64, length as i64));
     if tries.find(|&error| error != EINTR) != Some(0) {
-        return None;
+        return Err(Header::NO_ROOM);
     }
     // SAFETY: the kernel picks an address that nothing else uses.
     let start =
         unsafe { c::mmap(null_mut(), length, PROT_READ_WRITE, MAP_SHARED, file.0, offset as i64) };
-    (start.addr() != usize::MAX).then_some(start)
+    if start.addr() == usize::MAX { Err(Header::NO_ACCESS) } else { Ok(start) }
 }
 
 /// Zeroed memory. Running out of it ends the process, as it does for any Rust allocation.

@@ -14,6 +14,8 @@ pub(super) struct Recorder {
     /// The number of the thread that is using it.
     pub owner: u32,
     pub log: Log,
+    #[cfg(cfgmark_driven)]
+    pub unguarded: super::driven::Unguarded,
     slot_chunk: usize,
     seat: &'static Seat,
 }
@@ -108,6 +110,8 @@ fn borrow() -> (&'static mut Recorder, bool) {
     if first {
         let thread = std::thread::current();
         recorder.log.note(Entry::THREAD, recorder.owner, thread.name().unwrap_or("").as_bytes());
+        #[cfg(cfgmark_driven)]
+        super::driven::note_birth(&mut recorder.log, recorder.owner);
         sys::at_thread_exit(thread_ended);
     }
     (recorder, first)
@@ -115,6 +119,8 @@ fn borrow() -> (&'static mut Recorder, bool) {
 
 extern "C" fn thread_ended(_: *mut core::ffi::c_void) {
     if let Some(recorder) = local().take() {
+        #[cfg(cfgmark_driven)]
+        super::driven::note_end(&mut recorder.log, recorder.owner);
         give_back(recorder);
     }
 }
@@ -146,6 +152,8 @@ fn from_pool() -> &'static mut Recorder {
             free: null_mut(),
             owner: 0,
             log: Log::new(),
+            #[cfg(cfgmark_driven)]
+            unguarded: super::driven::Unguarded::EMPTY,
             slot_chunk: GRANULE,
             seat: &*seat,
         });

@@ -23,6 +23,8 @@ pub enum Cause {
     /// The call went on from somewhere else.
     Jump,
     Unfinished,
+    /// A `const fn` has no guard to tell a panic from a return.
+    Unknown,
 }
 
 type Spot = (LinkId, Option<StatementId>);
@@ -41,6 +43,7 @@ impl Cause {
             Cause::Panic => "a panic",
             Cause::Left => "a `return` in a macro, or a dropped future",
             Cause::Jump => "a `break` or `continue` in a macro",
+            Cause::Unknown => "a panic, or a `return` in a macro",
             Cause::Unfinished => "the call never ended",
         }
     }
@@ -65,6 +68,7 @@ pub fn breaks(flow: &Flow, calls: &Calls) -> Vec<Break> {
         let ending = match calls.ending(call) {
             Then::Panicked => Cause::Panic,
             Then::Left | Then::Probe(_) => Cause::Left,
+            Then::Lost => Cause::Unknown,
             Then::Nothing => Cause::Unfinished,
         };
         let jumps = trail.jumps.into_iter().map(|spot| (spot, Cause::Jump));

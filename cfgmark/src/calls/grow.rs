@@ -3,6 +3,7 @@
 use super::{Call, CallTree, OwnerId, Segment, SegmentId, StretchId};
 use cfgmark_flow::{Id, ProbeId, Stretch, Table, Then, ids};
 use rustc_hash::FxHashMap;
+use std::collections::BTreeMap;
 
 ids! { TreeId; }
 
@@ -69,7 +70,7 @@ impl CallTrees {
     }
 
     /// The tree of each function id. Its calls are in the order of their owners, each once.
-    pub fn finish(mut self) -> FxHashMap<u64, CallTree> {
+    pub fn finish(mut self) -> BTreeMap<u64, CallTree> {
         let trees = self.by_function.into_iter().map(|(function, id)| {
             let mut tree = std::mem::take(&mut self.trees[id]).tree;
             tree.calls.sort_unstable_by_key(|call| (call.owner, call.last));
@@ -94,6 +95,25 @@ impl Growing {
 }
 
 impl CallTree {
+    /// Adds the calls of `other`, whose owners must come after those here.
+    pub fn append(&mut self, other: CallTree) {
+        if self.calls.is_empty() {
+            *self = other;
+            return;
+        }
+        let (stretches, segments) = (self.stretches.len(), self.segments.len());
+        let moved = |id: SegmentId| SegmentId::new(id.index() + segments);
+        for &stretch in other.stretches.rows() {
+            self.stretches.push(stretch);
+        }
+        for &Segment { parent, stretch, repeat } in other.segments.rows() {
+            let stretch = StretchId::new(stretch.index() + stretches);
+            self.segments.push(Segment { parent: parent.map(moved), stretch, repeat });
+        }
+        self.calls
+            .extend(other.calls.into_iter().map(|call| Call { last: moved(call.last), ..call }));
+    }
+
     pub fn calls_of(&self, owner: OwnerId) -> &[Call] {
         let start = self.calls.partition_point(|call| call.owner < owner);
         &self.calls[start..self.calls.partition_point(|call| call.owner <= owner)]

@@ -2,6 +2,7 @@
 
 mod breaks;
 mod grow;
+mod packed;
 
 pub use breaks::{Cause, breaks};
 pub use grow::{CallTrees, Tip};

@@ -1,10 +1,10 @@
 //! `cfgmark clean`.
 
-use super::{Exit, say};
+use super::{Exit, say, waiting};
 use crate::project::Workspace;
 use crate::project::selection::Selection;
-use anyhow::{Context, Result};
-use cfgmark_runtime::format::{CATALOGS, RECORDS};
+use crate::records::Store;
+use anyhow::Result;
 
 /// Remove every record of the workspace
 #[derive(clap::Args)]
@@ -16,14 +16,9 @@ pub struct Clean {
 
 impl Clean {
     pub fn run(self) -> Result<Exit> {
-        let root = Workspace::find(&self.selection)?.build_dir;
-        let directories: Vec<_> =
-            [RECORDS, CATALOGS].iter().map(|it| root.join(it)).filter(|it| it.exists()).collect();
-        for directory in &directories {
-            std::fs::remove_dir_all(directory)
-                .with_context(|| format!("cannot remove {}", directory.display()))?;
-        }
-        say(if directories.is_empty() { "There were no records." } else { "Removed the records." });
+        let store = Store::of(&Workspace::find(&self.selection)?);
+        let any = store.clean(&store.lock(waiting)?)?;
+        say(if any { "Removed the records." } else { "There were no records." });
         Ok(Exit::Clean)
     }
 }

@@ -1,10 +1,13 @@
 //! The command line, and one module for each command.
 
 mod clean;
+mod export;
 mod graph;
 mod init;
+mod merge;
 mod paths;
 mod report;
+mod test;
 
 use crate::criteria::{self, Criterion};
 use crate::diagnostic::Diagnostic;
@@ -28,21 +31,25 @@ struct Cli {
 
 const AFTER_HELP: &str = "\
 Examples:
-  cfgmark init --path ../cfgmark   Add the attributes to this crate
-  cargo test && cfgmark report     See which way the tests went
+  cfgmark test                     Run this workspace's tests, and see which way they went
   cfgmark graph price              See a function's links and steps
+  cfgmark init                     Add the attributes, to trace under plain `cargo test`
 
 Exit status:
   0  Nothing found
   1  Findings, such as a test off its intended path
-  2  The job could not be done";
+  2  The job could not be done
+  3  Tests failed under `cfgmark test`";
 
 #[derive(Subcommand)]
 enum Command {
+    Test(Box<test::Test>),
     Init(init::Init),
     Report(report::Report),
     Graph(graph::Graph),
     Paths(paths::Paths),
+    Export(export::Export),
+    Merge(merge::Merge),
     Clean(clean::Clean),
 }
 
@@ -51,6 +58,7 @@ enum Exit {
     Clean = 0,
     Findings = 1,
     NotDone = 2,
+    TestsFailed = 3,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -61,26 +69,31 @@ enum Format {
 
 /// `arguments` start with the program's name.
 pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
-    let command = Cli::parse_from(arguments).command;
-    // Parsing and walking syntax recurse as deep as the code is nested.
-    let pool = rayon::ThreadPoolBuilder::new().stack_size(cfgmark_flow::STACK_BYTES).build();
-    let done = pool.map_err(anyhow::Error::from).and_then(|pool| pool.install(|| command.run()));
-    let exit = done.unwrap_or_else(|error| {
+    let arguments: Vec<OsString> = arguments.into_iter().collect();
+    let done = crate::run::shims::dispatch(&arguments).unwrap_or_else(|| {
+        let command = Cli::parse_from(arguments).command;
+        // Parsing and walking syntax recurse as deep as the code is nested.
+        let pool = rayon::ThreadPoolBuilder::new().stack_size(cfgmark_flow::STACK_BYTES).build()?;
+        pool.install(|| command.run()).map(|exit| ExitCode::from(exit as u8))
+    });
+    done.unwrap_or_else(|error| {
         let error =
             error.downcast().unwrap_or_else(|other| Diagnostic::error(format!("{other:#}")));
         say(error.render());
-        Exit::NotDone
-    });
-    ExitCode::from(exit as u8)
+        ExitCode::from(Exit::NotDone as u8)
+    })
 }
 
 impl Command {
     fn run(self) -> Result<Exit> {
         match self {
+            Command::Test(command) => command.run(),
             Command::Init(command) => command.run(),
             Command::Report(command) => command.run(),
             Command::Graph(command) => command.run(),
             Command::Paths(command) => command.run(),
+            Command::Export(command) => command.run(),
+            Command::Merge(command) => command.run(),
             Command::Clean(command) => command.run(),
         }
     }
@@ -93,6 +106,16 @@ fn read_project(selection: &Selection) -> Result<Project> {
 /// Tells the user something that is not a result.
 fn say(message: impl std::fmt::Display) {
     let _ = writeln!(anstream::stderr(), "{message}");
+}
+
+/// A line in the style of cargo's own.
+pub fn progress(verb: &str, detail: String) {
+    let style = anstyle::AnsiColor::Cyan.on_default().bold();
+    say(format!("{style}{verb:>12}{style:#} {detail}"));
+}
+
+fn waiting() {
+    progress("Blocking", "until another cfgmark in this workspace is done".to_owned());
 }
 
 /// Writes results to `file`, or else to standard output, whose reader may stop when it likes.

@@ -1,12 +1,12 @@
 //! `cfgmark report`.
 
-use super::{Exit, Format, criteria_help, criterion, emit, read_project};
+use super::{Exit, Format, criteria_help, criterion, emit, read_project, waiting};
 use crate::config::Config;
 use crate::criteria::{self, Criterion};
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::project::selection::Selection;
 use crate::project::{Function, Project};
-use crate::records::Recording;
+use crate::records::{self, Recording, Store};
 use crate::render::report::{Length, PER_FUNCTION, Page};
 use crate::{render, report};
 use anyhow::Result;
@@ -58,11 +58,24 @@ impl Report {
     pub fn run(self) -> Result<Exit> {
         let project = read_project(&self.selection)?;
         let config = Config::read(&project.workspace)?;
-        self.options.report(&project, &config, &Recording::read(&project))
+        self.options.check(&project)?;
+        let (stored, warnings) = Store::of(&project.workspace).read_all(&project, None, waiting);
+        self.options.report(
+            &project,
+            &config,
+            &Recording::new(records::choose(&project, stored), warnings),
+        )
     }
 }
 
 impl Options {
+    /// Finds the mistakes that can be told before any test is run.
+    pub fn check(&self, project: &Project) -> Result<(), Diagnostic> {
+        self.criteria()?;
+        let names = std::cell::LazyCell::new(|| project.function_names(|_| false));
+        self.function.iter().try_for_each(|name| names.check_exists(name))
+    }
+
     pub fn report(
         &self,
         project: &Project,
@@ -137,11 +150,12 @@ fn not_traced(function: Function) -> Diagnostic {
         .help("put `#[cfgmark_runtime::trace_paths]` on it, and run `cargo test`")
 }
 
-fn why_no_records(project: &Project) -> Diagnostic {
+pub fn why_no_records(project: &Project) -> Diagnostic {
     let error = |why: &str| Diagnostic::error(format!("there are no records: {why}"));
     if !project.workspace.packages.rows().iter().any(|package| package.has_runtime) {
-        error("no package depends on cfgmark-runtime")
-            .help("run `cfgmark init`, put `#[cfgmark_runtime::trace_paths]` on a function, and run `cargo test`")
+        error("no traced test has run")
+            .help("run `cfgmark test`")
+            .note("note", "to trace under plain `cargo test`, start with `cfgmark init`")
     } else if !project.functions().any(|function| function.code.marks.annotated) {
         error("no function is traced")
             .help("put `#[cfgmark_runtime::trace_paths]` on one, and run `cargo test`")

@@ -3,9 +3,10 @@
 use crate::calls::OwnerId;
 use crate::config::{self, Config};
 use crate::diagnostic::{Diagnostic, Place, Text};
+use crate::harness::Outcome;
 use crate::project::naming::{Candidate, Names};
-use crate::project::{Function, Project};
-use crate::records::{Evidence, Outcome, OwnerKind, Recording, Suite};
+use crate::project::{Function, Project, Suite};
+use crate::records::{Evidence, Recording};
 use cfgmark_flow::intent::Intent;
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -14,9 +15,12 @@ pub struct Test<'a> {
     pub suite: Suite,
     pub name: String,
     pub place: Option<Place>,
-    pub owner: Option<OwnerId>,
+    /// One for each machine that ran it.
+    pub owners: Vec<OwnerId>,
+    /// The worst of theirs.
     pub outcome: Outcome,
-    pub evidence: Evidence,
+    /// Nothing if no binary is known to hold it.
+    pub evidence: Option<Evidence>,
     /// One that is in error is `None`, and keeps the test from being confirmed.
     pub intents: Vec<Option<Stated<'a>>>,
 }
@@ -36,19 +40,15 @@ pub fn gather<'a>(
     recording: &Recording,
 ) -> (Vec<Test<'a>>, Vec<Diagnostic>) {
     let mut tests = BTreeMap::<(Suite, String), Test>::new();
-    for (id, owner) in recording.owners.iter().filter(|(_, it)| it.kind != OwnerKind::Stray) {
-        let (suite, name, outcome, evidence) =
-            (owner.suite, owner.name.clone(), owner.outcome, owner.evidence);
-        let test = Test {
-            suite,
-            name: name.clone(),
-            place: None,
-            owner: Some(id),
-            outcome,
-            evidence,
-            intents: Vec::new(),
-        };
-        tests.insert((suite, name), test);
+    for (id, owner) in recording.owners.iter() {
+        let Some(name) = &owner.test else { continue };
+        let test = tests.entry((owner.suite, name.clone())).or_insert_with_key(Test::new);
+        if owner.is_current() && !test.owners.is_empty() {
+            test.outcome = test.outcome.min(owner.outcome);
+        } else if test.evidence.is_none_or(|known| owner.evidence < known) {
+            (test.evidence, test.outcome) = (Some(owner.evidence), owner.outcome);
+        }
+        test.owners.extend(owner.is_current().then_some(id));
     }
 
     let mut errors = Vec::new();
@@ -68,15 +68,7 @@ pub fn gather<'a>(
             errors.extend(written.code.intents.first().map(|_| in_template(written.place())));
             continue;
         }
-        let test = tests.entry((suite, written.name())).or_insert_with(|| Test {
-            suite,
-            name: written.name(),
-            place: None,
-            owner: None,
-            outcome: Outcome::Unknown,
-            evidence: Evidence::Absent,
-            intents: Vec::new(),
-        });
+        let test = tests.entry((suite, written.name())).or_insert_with_key(Test::new);
         // Of `#[cfg]` twins, only the one that was compiled speaks.
         let is_compiled = recording.compiled.has(written.code.id);
         if test.place.is_some() && !is_compiled {
@@ -109,8 +101,23 @@ pub fn gather<'a>(
             }
         }
     }
-    tests.retain(|test| test.owner.is_some() || !test.intents.is_empty());
+    tests.retain(|test| test.evidence.is_some() || !test.intents.is_empty());
     (tests, errors)
+}
+
+impl Test<'_> {
+    fn new((suite, name): &(Suite, String)) -> Self {
+        let (place, owners, evidence, intents) = Default::default();
+        Test {
+            suite: *suite,
+            name: name.clone(),
+            place,
+            owners,
+            outcome: Outcome::Unknown,
+            evidence,
+            intents,
+        }
+    }
 }
 
 fn test_names(project: &Project, tests: &[Test]) -> Names<usize, ()> {

@@ -4,12 +4,14 @@ use super::gather::{Stated, Test};
 use super::goal::{Goal, Resolver};
 use super::judge::Finding;
 use super::parting::Explainer;
-use crate::calls::{Call, CallTree, Calls};
+use crate::calls::{Call, CallTree, Calls, OwnerId};
 use crate::diagnostic::Diagnostic;
-use crate::records::{Evidence, Outcome, Recording};
+use crate::harness::Outcome;
+use crate::project::Function;
+use crate::records::{Evidence, Recording};
 use crate::steps::Steps;
 use crate::words::count;
-use cfgmark_flow::Decoder;
+use cfgmark_flow::{Decoder, Flow};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Verdict {
@@ -103,50 +105,76 @@ fn standing(recording: &Recording, test: &Test, stated: &Stated) -> Result<Stand
     };
     let steps = Steps::new(flow);
     let goal = Resolver { function: name, flow, steps: &steps }.goal(stated.intent, stated.text)?;
-    let (run, owner) = match (test.evidence, test.owner) {
-        (Evidence::Current(run), Some(owner)) => (&recording.runs[run], owner),
-        (Evidence::Outdated, _) => return unsure("it may have been edited since it ran"),
-        _ if test.outcome == Outcome::Ignored => return unsure("it is ignored"),
-        _ => return unsure("it left no record, so it may not have run"),
-    };
-    if !run.compiled(function.code.id) {
-        return unsure(&if run.compiled(function.code.name_id) {
-            format!("`{name}` has changed since the test ran")
-        } else if recording.traces(function) {
-            format!("`{name}` was not traced in the build that the test ran in")
-        } else {
-            format!("`{name}` is not traced; put `#[trace_paths]` on it")
-        });
+    if let Some(reason) = recording.why_untraced(function) {
+        return unsure(&format!("`{name}` is not measured: {reason}"));
     }
+    let trial = Trial { recording, test, function, flow, steps: &steps, goal: &goal };
+    let standings = test.owners.iter().map(|&owner| trial.standing(owner));
+    let badness =
+        |it: &Standing| (matches!(it, Standing::Off(_)), matches!(it, Standing::Unsure(_)));
+    match (standings.max_by_key(badness), test.evidence) {
+        (Some(worst), _) => Ok(worst),
+        (None, Some(Evidence::Outdated)) => unsure("it may have been edited since it ran"),
+        (None, _) if test.outcome == Outcome::Ignored => unsure("it is ignored"),
+        (None, _) => unsure("it left no record, so it may not have run"),
+    }
+}
 
-    let (decoder, no_calls) = (Decoder::new(flow), CallTree::default());
-    let tree = recording.tree(function.code.id).unwrap_or(&no_calls);
-    let read = |calls: &[Call]| Calls::new(flow, &decoder, tree, calls.iter().copied());
-    let (own, stray) = (read(tree.calls_of(owner)), read(tree.calls_of(run.stray)));
-    let finding = goal.find(&goal.fits(&own));
-    if let Some(why) =
-        could_turn(&goal, &finding, &stray, run.incomplete || own.unreadable > 0, name)
-    {
-        return unsure(&why);
-    }
-    let Finding::OffPath(fit) = finding else { return Ok(Standing::On) };
-    let diagnostic = headline(test, name, fit.is_some());
-    Ok(Standing::Off(match fit {
-        None => {
-            diagnostic.at(goal.place.clone(), "intended here").at(function.place(), "never called")
-        }
-        Some(fit) => {
-            let explainer =
-                Explainer { function, flow, steps: &steps, goal: &goal, calls: &read(&[fit.call]) };
-            let others = own.total() - fit.call.count;
-            let note = (others > 0).then(|| match goal.is_spoilt_by(&fit) {
-                true => format!("the test also made {}", count(others, "other call")),
-                false => format!("this is the nearest of its {}", count(own.total(), "call")),
+/// One intent of one test.
+#[derive(Clone, Copy)]
+struct Trial<'a> {
+    recording: &'a Recording,
+    test: &'a Test<'a>,
+    function: Function<'a>,
+    flow: &'a Flow,
+    steps: &'a Steps<'a>,
+    goal: &'a Goal,
+}
+
+impl Trial<'_> {
+    fn standing(self, owner: OwnerId) -> Standing {
+        let Trial { recording, test, function, flow, steps, goal } = self;
+        let (name, unsure) = (function.name, |why: &str| Standing::Unsure(why.to_owned()));
+        let run = recording.run_of(owner);
+        if !run.compiled(function.code.id) {
+            return unsure(&if run.compiled(function.code.name_id) {
+                format!("`{name}` has changed since the test ran")
+            } else if recording.traces(function) {
+                format!("`{name}` was not traced in the build that the test ran in")
+            } else {
+                format!("`{name}` is not traced; put `#[trace_paths]` on it")
             });
-            note.into_iter()
-                .fold(explainer.explain(&fit, diagnostic), |it, note| it.note("    note", note))
         }
-    }))
+
+        let (decoder, no_calls) = (Decoder::new(flow), CallTree::default());
+        let tree = recording.tree(function.code.id).unwrap_or(&no_calls);
+        let read = |calls: &[Call]| Calls::new(flow, &decoder, tree, calls.iter().copied());
+        let (own, stray) = (read(tree.calls_of(owner)), read(tree.calls_of(run.stray)));
+        let finding = goal.find(&goal.fits(&own));
+        if let Some(why) =
+            could_turn(goal, &finding, &stray, run.incomplete || own.unreadable > 0, name)
+        {
+            return unsure(&why);
+        }
+        let Finding::OffPath(fit) = finding else { return Standing::On };
+        let diagnostic = headline(test, name, fit.is_some());
+        Standing::Off(match fit {
+            None => diagnostic
+                .at(goal.place.clone(), "intended here")
+                .at(function.place(), "never called"),
+            Some(fit) => {
+                let explainer =
+                    Explainer { function, flow, steps, goal, calls: &read(&[fit.call]) };
+                let others = own.total() - fit.call.count;
+                let note = (others > 0).then(|| match goal.is_spoilt_by(&fit) {
+                    true => format!("the test also made {}", count(others, "other call")),
+                    false => format!("this is the nearest of its {}", count(own.total(), "call")),
+                });
+                note.into_iter()
+                    .fold(explainer.explain(&fit, diagnostic), |it, note| it.note("    note", note))
+            }
+        })
+    }
 }
 
 /// Why calls that are not among the test's own could change the finding, if they could.

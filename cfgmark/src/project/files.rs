@@ -19,6 +19,8 @@ pub struct File {
     pub id: Fingerprint,
     pub text: Arc<Text>,
     pub modified: SystemTime,
+    /// A hash of its text, whatever its line endings.
+    pub digest: u64,
     pub outline: Outline,
     /// Why the outline is empty, if the file could not be read as Rust.
     pub problem: Option<Problem>,
@@ -30,6 +32,7 @@ pub struct File {
 #[derive(Clone)]
 pub struct Mount {
     pub target: TargetId,
+    pub is_root: bool,
     /// Its module's path within the crate, with `::` after each part.
     pub prefix: String,
     /// From the `mod` items that lead to it.
@@ -48,7 +51,7 @@ struct Wanted {
 pub fn read_all(workspace: &Workspace) -> Table<FileId, File> {
     let roots = workspace.targets.iter().map(|(id, target)| {
         let marks = Marks { test_code: target.is_test_code(), ..Marks::default() };
-        let mount = Mount { target: id, prefix: String::new(), marks };
+        let mount = Mount { target: id, is_root: true, prefix: String::new(), marks };
         Wanted { path: target.root_file.clone(), subdirectory: None, mount }
     });
     let mut wave: Vec<Wanted> = roots.collect();
@@ -90,6 +93,8 @@ impl File {
             Err(error) => (String::new(), Some(format!("the file cannot be read: {error}"))),
         };
         let text = Text::new(relative_path(path, &workspace.root), contents);
+        let code = text.source.text().trim_start_matches('\u{feff}');
+        let digest = Fingerprint::of_text(code).bits();
         let (outline, problem) = match (Outline::read(&text.source, id), failure) {
             (Ok(outline), None) => (outline, None),
             (Err(problem), _) => (Outline::default(), Some(problem)),
@@ -103,6 +108,7 @@ impl File {
             id,
             text,
             modified,
+            digest,
             outline,
             problem,
             mounts: Vec::new(),
@@ -135,6 +141,7 @@ impl Wanted {
         let mount = Mount {
             prefix: self.mount.prefix.clone() + &names.collect::<String>(),
             marks,
+            is_root: false,
             ..self.mount
         };
         let file = |path, subdirectory| Wanted { path, subdirectory, mount: mount.clone() };

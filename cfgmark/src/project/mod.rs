@@ -3,10 +3,12 @@
 mod files;
 pub mod naming;
 pub mod selection;
+mod suite;
 mod workspace;
 
 pub use files::{File, FileId, Mount};
-pub use workspace::{Package, PackageId, Target, TargetId, TargetKind, Workspace};
+pub use suite::{Suite, SuiteName};
+pub use workspace::{Package, PackageId, Target, TargetId, TargetKind, Workspace, cargo};
 
 use crate::diagnostic::{Diagnostic, Place};
 use cfgmark_flow::{Flow, Id, Marks, Table, Unit, ids};
@@ -85,6 +87,10 @@ impl Project {
         let back = self.functions[function.id].index - self.unit_of(function).functions.start;
         let first = self.function(FunctionId::new(function.id.index() - back));
         if first.code.span.contains(function.code.span) { first } else { function }
+    }
+
+    pub fn starts_unit(&self, function: Function) -> bool {
+        self.functions[function.id].index == self.unit_of(function).functions.start
     }
 
     pub fn unit_of<'p>(&self, function: Function<'p>) -> &'p Unit {

@@ -41,7 +41,7 @@ impl<T, R: Ord> Names<T, R> {
 
     /// At least one candidate. If there are several, they are the same code.
     pub fn pick(&self, written: &str) -> Result<Vec<&Candidate<T, R>>, Diagnostic> {
-        let mut found = self.at_line(written).unwrap_or_else(|| self.named(&tidy(written)));
+        let mut found = self.fitting(written);
         let best = found.iter().map(|it| &it.rank).min().ok_or_else(|| self.unknown(written))?;
         found.retain(|candidate| candidate.rank == *best);
         let spot =
@@ -59,6 +59,15 @@ impl<T, R: Ord> Names<T, R> {
             "pick one by more of its path, or by its FILE:LINE:{}{more}",
             lines.collect::<String>()
         )))
+    }
+
+    /// Unlike [`Names::pick`], this lets a name fit several.
+    pub fn check_exists(&self, written: &str) -> Result<(), Diagnostic> {
+        if self.fitting(written).is_empty() { Err(self.unknown(written)) } else { Ok(()) }
+    }
+
+    fn fitting(&self, written: &str) -> Vec<&Candidate<T, R>> {
+        self.at_line(written).unwrap_or_else(|| self.named(&tidy(written)))
     }
 
     fn named(&self, name: &str) -> Vec<&Candidate<T, R>> {

@@ -128,6 +128,22 @@ impl Flags {
     }
 }
 
+impl Selection {
+    /// All but `--profile`, which nextest spells in its own way, and `--target-dir`.
+    pub fn flags(&self) -> Flags {
+        let Selection { packages, targets, build } = self;
+        Flags([packages.common_flags().0, targets.flags().0].concat())
+            .values("--package", &packages.package)
+            .switch("--workspace", packages.workspace)
+            .values("--exclude", &packages.exclude)
+            .values("--features", &build.features)
+            .switch("--all-features", build.all_features)
+            .switch("--no-default-features", build.no_default_features)
+            .switch("--release", build.release)
+            .values("--target", &build.target)
+    }
+}
+
 impl Packages {
     /// The flags that every cargo command takes.
     pub fn common_flags(&self) -> Flags {

@@ -4,7 +4,7 @@ use super::selection::{Packages, Selection, Targets};
 use crate::diagnostic::Diagnostic;
 use crate::words::likeliest;
 use anyhow::{Context, Result, bail};
-use cargo_metadata::{Metadata, MetadataCommand};
+use cargo_metadata::{DependencyKind, Edition, Metadata, MetadataCommand};
 use cfgmark_flow::{Table, ids};
 use std::path::PathBuf;
 use std::process::Command;
@@ -29,6 +29,8 @@ pub struct Package {
     pub directory: PathBuf,
     pub selected: bool,
     pub has_runtime: bool,
+    /// The names of the packages that its own code links.
+    pub dependencies: Vec<String>,
 }
 
 pub struct Target {
@@ -36,6 +38,8 @@ pub struct Target {
     pub name: String,
     pub kind: TargetKind,
     pub root_file: PathBuf,
+    pub is_2015: bool,
+    pub is_proc_macro: bool,
     /// The user asked for its tests, or for no target in particular.
     pub selected: bool,
 }
@@ -60,10 +64,12 @@ impl Workspace {
         let chosen = choose_packages(&metadata, &selection.packages)?;
         let (mut packages, mut targets) = (Table::default(), Table::default());
         for member in &metadata.packages {
+            let linked = member.dependencies.iter().filter(|it| it.kind == DependencyKind::Normal);
             let package = packages.push(Package {
                 name: member.name.to_string(),
                 directory: member.manifest_path.with_file_name("").canonicalize()?,
                 selected: chosen.contains(&&member.id),
+                dependencies: linked.map(|it| it.name.clone()).collect(),
                 has_runtime: member.dependencies.iter().any(|it| it.name == "cfgmark-runtime"),
             });
             let mut own: Vec<_> =
@@ -72,7 +78,17 @@ impl Workspace {
             for (kind, target) in own {
                 let (name, root_file) = (target.name.clone(), target.src_path.clone().into());
                 let selected = is_chosen(&selection.targets, kind, target);
-                targets.push(Target { package, name, kind, root_file, selected });
+                let (is_2015, is_proc_macro) =
+                    (target.edition == Edition::E2015, target.is_proc_macro());
+                targets.push(Target {
+                    package,
+                    name,
+                    kind,
+                    root_file,
+                    is_2015,
+                    is_proc_macro,
+                    selected,
+                });
             }
         }
         let build_dir = metadata.build_directory.unwrap_or(metadata.target_directory).into();

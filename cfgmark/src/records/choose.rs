@@ -1,226 +1,132 @@
-//! Picks each test's newest record, and decides whose each thread's calls are.
+//! Picks the records that still count: each test's newest, unless its code has changed.
 
-use super::file::{RecordFile, Thread};
-use super::freshness::Freshness;
-use super::harness::{self, Listing, Request};
-use super::session::{Session, Suite};
-use super::{Evidence, Outcome, Owner, OwnerKind, Recording, Run, RunId};
-use crate::calls::{CallTrees, OwnerId};
-use crate::diagnostic::Diagnostic;
-use crate::project::{Project, TargetId};
+use super::freshness::{Age, Freshness};
+use super::session::{Loss, Part, Session, Snapshot};
+use super::store::Stored;
+use crate::calls::OwnerId;
+use crate::project::{Project, Suite};
 use cfgmark_flow::Id;
-use cfgmark_runtime::format::Header;
-use rayon::prelude::*;
-use std::collections::{BTreeMap, HashMap, HashSet};
-use std::path::Path;
+use std::cmp::Reverse;
+use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::SystemTime;
 
-/// What a test binary holds.
-enum Binary {
-    Listed(Listing),
-    /// It could not be asked, so only the source tells its tests.
-    Guessed(Listing),
-    /// It has a `main` of its own, and is one test.
-    Whole,
+#[derive(Default)]
+pub struct Choice {
+    /// They all traced the same functions.
+    pub sessions: Vec<Chosen>,
+    /// How many tests of the newest sessions can no longer be found in the source.
+    pub forgotten: usize,
+    /// The archives that hold the newest record of some test, or the newest build of some suite.
+    pub still_wanted: HashSet<PathBuf>,
 }
 
-/// What one session did.
-struct Account {
-    /// Each test that it was asked to run, with its outcome if it left a record.
-    tests: BTreeMap<String, Option<Outcome>>,
-    /// All its calls are this one's, whatever thread or process made them.
-    sole: Option<String>,
+pub struct Chosen {
+    pub session: Session,
+    pub suite: Suite,
+    /// One for each of the session's tests.
+    pub fates: Vec<Fate>,
+    pub strays_count: bool,
 }
 
-struct Chooser<'p> {
-    freshness: Freshness<'p>,
-    recording: Recording,
-    trees: CallTrees,
-    /// The tests that a newer session has spoken for.
-    settled: HashSet<(Suite, String)>,
-    suites_seen: HashSet<Suite>,
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Fate {
+    /// What the session says of the test holds.
+    Kept,
+    /// The test has been edited since it ran.
+    Outdated,
+    Dropped,
 }
 
-/// `sessions` come newest first.
-pub fn newest(project: &Project, sessions: Vec<Session>, recording: Recording) -> Recording {
-    let binaries = sessions.iter().filter_map(|session| match session.suite {
-        Suite::Target(target) => Some((&*session.files[0].subject, target)),
-        Suite::Doctests(_) => None,
-    });
-    let binaries: HashMap<&str, TargetId> = binaries.collect();
-    let binaries: HashMap<&str, Binary> = binaries
-        .into_par_iter()
-        .map(|(path, target)| (path, Binary::ask(project, target, path)))
-        .collect();
+pub fn choose(project: &Project, mut stored: Vec<Stored>) -> Choice {
+    // Runs of the two kinds trace different functions, so their figures cannot be added up.
+    let arrival = |it: &Stored| it.merged.unwrap_or(it.session.started);
+    let tracing = stored.iter().max_by_key(|it| arrival(it)).map(|it| it.session.tracing);
+    let mut choice = Choice::default();
+    choice.still_wanted.extend(
+        stored.extract_if(.., |it| Some(it.session.tracing) != tracing).filter_map(|it| it.path),
+    );
+    stored.sort_by_key(|it| (it.merged.is_some(), Reverse(it.session.started)));
 
-    let (trees, settled, suites_seen) = Default::default();
-    let mut chooser =
-        Chooser { freshness: Freshness::new(project), recording, trees, settled, suites_seen };
-    let mut newest_listings = BTreeMap::new();
-    for session in &sessions {
-        let binary = binaries.get(&*session.files[0].subject);
-        if let Some(Binary::Listed(listing)) = binary {
-            newest_listings.entry(session.suite).or_insert((session, listing));
-        }
-        let account = match (session.suite, binary) {
-            (_, Some(Binary::Listed(listing) | Binary::Guessed(listing))) => {
-                Account::of_harness(session, listing)
+    let freshness = Freshness::new(project);
+    // When each test's newest session here started, and the sessions from elsewhere that ran it.
+    let mut newest = HashMap::<(Suite, String), SystemTime>::new();
+    let mut merged_in = HashSet::new();
+    let mut suites = HashSet::new();
+    for Stored { session, path, merged } in stored {
+        let Some(suite) = Suite::find(&project.workspace, &session.suite) else { continue };
+        let leads = suites.insert(suite);
+        let fates = session.tests.iter().map(|test| {
+            let key = (suite, test.name.clone());
+            let is_replaced = match (merged, newest.get(&key)) {
+                _ if test.part == Part::Listed => false,
+                (None, known) => known.is_some(),
+                (Some(merged), Some(&known)) if known > merged || known == session.started => true,
+                // Other machines may have run it with other features, so each one's record counts.
+                (Some(_), _) => !merged_in.insert((key.clone(), session.started)),
+            };
+            if merged.is_none() && test.part != Part::Listed {
+                newest.entry(key).or_insert(session.started);
             }
-            (Suite::Target(target), _) => Account::of_one(&project.workspace.targets[target].name),
-            (Suite::Doctests(_), _) => Account::of_one("doctests"),
-        };
-        chooser.add(session, &account, binary);
-    }
-    for (session, listing) in newest_listings.into_values() {
-        chooser.add_tests_not_run(session, listing);
-    }
-    let mut recording = Recording { trees: chooser.trees.finish(), ..chooser.recording };
-    let catalogs = recording.runs.rows().iter().flat_map(|run| &run.catalogs);
-    let distinct: HashMap<_, _> = catalogs.map(|it| (std::sync::Arc::as_ptr(it), it)).collect();
-    recording.compiled.0.extend(distinct.into_values().flat_map(|catalog| &catalog.0));
-    recording
-}
-
-impl Binary {
-    fn ask(project: &Project, target: TargetId, path: &str) -> Binary {
-        if !project.workspace.has_harness(&project.workspace.targets[target]) {
-            return Binary::Whole;
-        }
-        harness::list(Path::new(path)).map(Binary::Listed).unwrap_or_else(|| {
-            let written =
-                project.tests().filter(|test| test.mount.target == target && !test.code.template);
-            Binary::Guessed(written.map(|test| (test.name(), false)).collect())
-        })
-    }
-}
-
-impl Account {
-    fn of_one(name: &str) -> Account {
-        Account {
-            tests: [(name.to_owned(), Some(Outcome::Unknown))].into(),
-            sole: Some(name.to_owned()),
-        }
-    }
-
-    fn of_harness(session: &Session, listing: &Listing) -> Account {
-        let arguments = session.files[0].arguments.as_ref();
-        let asked = arguments.map(|it| Request::parse(it).select(listing)).unwrap_or_default();
-        let mut tests: BTreeMap<_, _> = asked.iter().map(|&name| (name.to_owned(), None)).collect();
-        let own = session.files.iter().filter(|file| file.header.role == Header::HARNESS);
-        for thread in own.flat_map(|file| file.threads.values()) {
-            if listing.contains_key(&thread.name) {
-                let known = tests.entry(thread.name.clone()).or_default();
-                *known = outcome(thread).or(*known).or(Some(Outcome::Unknown));
-            }
-        }
-        let exact = arguments.is_some_and(|it| Request::parse(it).names_one_test());
-        let sole = tests.keys().next().filter(|_| exact && tests.len() == 1).cloned();
-        if let Some(known) = sole.as_ref().and_then(|name| tests.get_mut(name)) {
-            known.get_or_insert(Outcome::Unknown);
-        }
-        Account { tests, sole }
-    }
-
-    /// A child process may name its threads as it likes, so only the harness's names are trusted.
-    fn test_of<'a>(&'a self, file: &RecordFile, thread: Option<&'a Thread>) -> Option<&'a str> {
-        let named = thread
-            .filter(|it| file.header.role == Header::HARNESS && self.tests.contains_key(&it.name));
-        self.sole.as_deref().or(named.map(|thread| &*thread.name))
-    }
-}
-
-/// A test may call another that has `#[intend]`, so the note must bear the thread's own name.
-fn outcome(thread: &Thread) -> Option<Outcome> {
-    let own = thread.name.rsplit("::").next()?.trim_start_matches("r#");
-    let (_, passed) =
-        thread.ended.iter().rfind(|(name, _)| name.trim_start_matches("r#") == own)?;
-    Some(if *passed { Outcome::Passed } else { Outcome::Failed })
-}
-
-impl Chooser<'_> {
-    fn add(&mut self, session: &Session, account: &Account, binary: Option<&Binary>) {
-        let (suite, run) = (session.suite, RunId::new(self.recording.runs.len()));
-        let mut owners = HashMap::<&str, OwnerId>::new();
-        let mut all_current = true;
-        for (name, outcome) in &account.tests {
-            let is_newest = self.settled.insert((suite, name.clone()));
-            let is_same = match (suite, binary) {
-                (Suite::Target(target), Some(Binary::Listed(_) | Binary::Guessed(_))) => {
-                    self.freshness.is_same(session, target, name)
+            match freshness.age(&session, suite, test) {
+                _ if is_replaced || (test.part == Part::Listed && !leads && merged.is_none()) => {
+                    Fate::Dropped
                 }
-                _ => self.freshness.is_untouched(session),
-            };
-            all_current &= is_newest && is_same;
-            let is_gone = matches!((suite, binary), (Suite::Target(target), Some(Binary::Listed(_)))
-                if !is_same && !self.freshness.is_written(target, name));
-            self.recording.forgotten += usize::from(is_newest && is_gone && outcome.is_some());
-            let evidence = match outcome {
-                _ if !is_newest || is_gone => continue,
-                None => Evidence::Absent,
-                Some(_) if is_same => Evidence::Current(run),
-                Some(_) => Evidence::Outdated,
-            };
-            let outcome = outcome.filter(|_| is_same).unwrap_or(Outcome::Unknown);
-            let kind = if binary.is_some() { OwnerKind::Test } else { OwnerKind::Group };
-            let id = self.recording.owners.push(Owner {
-                name: name.clone(),
-                suite,
-                kind,
-                outcome,
-                evidence,
-            });
-            owners.extend(self.recording.owners[id].is_current().then_some((&**name, id)));
-        }
-        if !self.suites_seen.insert(suite) && owners.is_empty() {
-            return;
-        }
-
-        // A stray call may be from any test of the session, a deleted one included.
-        let knows_tests = matches!(binary, Some(Binary::Listed(_))) && !is_rebuilt(session);
-        let counts = all_current && (knows_tests || self.freshness.is_untouched(session));
-        let stray = self.recording.owners.push(Owner {
-            name: String::new(),
-            suite,
-            kind: OwnerKind::Stray,
-            outcome: Outcome::Unknown,
-            evidence: if counts { Evidence::Current(run) } else { Evidence::Outdated },
+                Age::Gone => {
+                    choice.forgotten += usize::from(leads && test.part == Part::Ran);
+                    Fate::Dropped
+                }
+                Age::Edited if test.part == Part::Ran => Fate::Outdated,
+                Age::Same | Age::Edited => Fate::Kept,
+            }
         });
-        let mut incomplete = session.incomplete;
-        for file in &session.files {
-            let added = file.add_calls(&mut self.trees, |thread| {
-                match account.test_of(file, file.threads.get(&thread)) {
-                    Some(test) => owners.get(test).copied(),
-                    None => Some(stray),
-                }
-            });
-            if let Err(error) = added {
-                incomplete = true;
-                let message =
-                    format!("part of the record {} is left out: {error:#}", file.path.display());
-                self.recording.warnings.push(Diagnostic::warning(message));
-            }
+        let fates: Vec<Fate> = fates.collect();
+        let mut ran =
+            session.tests.iter().zip(&fates).filter(|(test, _)| test.part != Part::Listed);
+        let is_news =
+            merged.is_some() && merged_in.insert(((suite, String::new()), session.started));
+        if !leads && !is_news && ran.clone().all(|(_, fate)| *fate == Fate::Dropped) {
+            continue;
         }
-        self.recording.runs.push(Run { catalogs: session.catalogs.clone(), stray, incomplete });
+        // A stray call may be from any test of the session, a deleted one included.
+        let strays_count = ran.all(|(_, fate)| *fate == Fate::Kept)
+            && (session.knows_its_tests || freshness.is_untouched(&session, suite));
+        choice.still_wanted.extend(path);
+        choice.sessions.push(Chosen { session, suite, fates, strays_count });
     }
-
-    fn add_tests_not_run(&mut self, session: &Session, listing: &Listing) {
-        let Suite::Target(target) = session.suite else { return };
-        for (name, &ignored) in listing {
-            let exists = self.freshness.is_written(target, name)
-                || self.freshness.is_same(session, target, name);
-            if exists && self.settled.insert((session.suite, name.clone())) {
-                self.recording.owners.push(Owner {
-                    name: name.clone(),
-                    suite: session.suite,
-                    kind: OwnerKind::Test,
-                    outcome: if ignored { Outcome::Ignored } else { Outcome::Unknown },
-                    evidence: Evidence::Absent,
-                });
-            }
-        }
-    }
+    choice
 }
 
-fn is_rebuilt(session: &Session) -> bool {
-    let built = Path::new(&session.files[0].subject).metadata().and_then(|it| it.modified());
-    !built.is_ok_and(|built| built <= session.started)
+impl Choice {
+    /// The sessions with only what counts left in them, as records of the source as it is now.
+    pub fn into_export(self, project: &Project) -> Vec<Session> {
+        let mut snapshot = Snapshot::of(project);
+        for known in self.sessions.iter().filter_map(|it| it.session.snapshot.as_ref()) {
+            snapshot.refused.extend(known.refused.clone());
+        }
+        let snapshot = Some(Arc::new(snapshot));
+        let sessions =
+            self.sessions.into_iter().map(|Chosen { mut session, fates, strays_count, .. }| {
+                let kept: Vec<bool> =
+                    fates.iter().map(|fate| *fate == Fate::Kept).chain([true]).collect();
+                let positions = kept.iter().scan(0, |next, &is_kept| {
+                    *next += usize::from(is_kept);
+                    Some(is_kept.then(|| OwnerId::new(*next - 1)))
+                });
+                let positions: Vec<Option<OwnerId>> = positions.collect();
+                let stray = session.stray();
+                let has_strays =
+                    session.trees.values().any(|tree| !tree.calls_of(stray).is_empty());
+                // Its tests may have made the stray calls that are about to go.
+                session.lose(if has_strays && !strays_count { Loss::Some } else { Loss::None });
+                session.renumber(|owner| {
+                    positions[owner.index()].filter(|_| strays_count || owner != stray)
+                });
+                let mut kept = kept.into_iter();
+                session.tests.retain(|_| kept.next() == Some(true));
+                Session { snapshot: snapshot.clone(), knows_its_tests: true, ..session }
+            });
+        sessions.collect()
+    }
 }

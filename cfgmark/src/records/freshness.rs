@@ -1,44 +1,48 @@
 //! Tells whether a test has been edited or deleted since a session ran it.
 
-use super::session::{Session, Suite};
-use crate::project::{File, Project, TargetId, TargetKind, WrittenTest};
+use super::session::{Session, TestRecord};
+use crate::project::{File, Project, Suite, TargetId, TargetKind, WrittenTest};
 use cfgmark_flow::tests_listed_fingerprint;
 use std::collections::HashMap;
-use std::time::SystemTime;
 
 pub struct Freshness<'p> {
     project: &'p Project,
     /// `#[cfg]` twins share a name.
     tests: HashMap<(TargetId, String), Vec<WrittenTest<'p>>>,
     /// By the prefix of the names in them.
-    files: HashMap<(TargetId, &'p str), Vec<&'p File>>,
-    last_edit: HashMap<TargetId, SystemTime>,
+    files: HashMap<TargetId, HashMap<&'p str, Vec<&'p File>>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Age {
+    Same,
+    Edited,
+    /// It may have been deleted: the source does not show it, and has been edited where it was.
+    Gone,
 }
 
 impl<'p> Freshness<'p> {
     pub fn new(project: &'p Project) -> Freshness<'p> {
-        let (tests, files, last_edit) = Default::default();
-        let mut it = Freshness { project, tests, files, last_edit };
+        let mut it = Freshness { project, tests: HashMap::new(), files: HashMap::new() };
         for test in project.tests() {
             it.tests.entry((test.mount.target, test.name())).or_default().push(test);
         }
         for file in project.files.rows() {
             for mount in &file.mounts {
-                it.files.entry((mount.target, &mount.prefix)).or_default().push(file);
-                let last = it.last_edit.entry(mount.target).or_insert(file.modified);
-                *last = file.modified.max(*last);
+                it.files
+                    .entry(mount.target)
+                    .or_default()
+                    .entry(&mount.prefix)
+                    .or_default()
+                    .push(file);
             }
         }
         it
     }
 
-    pub fn is_written(&self, target: TargetId, name: &str) -> bool {
-        self.tests.contains_key(&(target, name.to_owned()))
-    }
-
-    /// Whether no file of the session's suite has been saved since it started.
-    pub fn is_untouched(&self, session: &Session) -> bool {
-        let target = match session.suite {
+    /// Whether no file of the suite has been edited since the session.
+    pub fn is_untouched(&self, session: &Session, suite: Suite) -> bool {
+        let target = match suite {
             Suite::Target(target) => Some(target),
             Suite::Doctests(package) => {
                 let mut targets = self.project.workspace.targets.iter();
@@ -47,25 +51,44 @@ impl<'p> Freshness<'p> {
                     .map(|it| it.0)
             }
         };
-        target
-            .and_then(|target| self.last_edit.get(&target))
-            .is_some_and(|&last| last <= session.started)
+        let files = target.and_then(|target| self.files.get(&target));
+        files.is_some_and(|files| files.values().flatten().all(|file| is_unchanged(session, file)))
     }
 
-    /// Where the binary holds the test's fingerprint, that settles it. Otherwise any edit to the
+    /// Where the session holds the test's fingerprint, that settles it. Otherwise any edit to the
     /// test's file may have been to the test.
-    pub fn is_same(&self, session: &Session, target: TargetId, name: &str) -> bool {
-        let is_older = |file: &File| file.modified <= session.started;
-        if let Some(twins) = self.tests.get(&(target, name.to_owned())) {
-            return twins.iter().all(|WrittenTest { file, code, .. }| {
-                let listed = session.compiled(tests_listed_fingerprint(file.id))
-                    || session.compiled(code.name_id(file.id));
-                is_older(file) || (listed && session.compiled(code.id))
-            });
+    pub fn age(
+        &self,
+        session: &Session,
+        suite: Suite,
+        TestRecord { name, .. }: &TestRecord,
+    ) -> Age {
+        let Suite::Target(target) = suite else {
+            return if self.is_untouched(session, suite) { Age::Same } else { Age::Gone };
+        };
+        if let Some(twins) = self.tests.get(&(target, name.clone())) {
+            let is_same = |WrittenTest { file, code, .. }: &WrittenTest| match &session.snapshot {
+                Some(snapshot) => snapshot.tests.has(code.id),
+                None => {
+                    let lists = [tests_listed_fingerprint(file.id), code.name_id(file.id)];
+                    let is_listed = lists.into_iter().any(|id| session.compiled(id));
+                    is_unchanged(session, file) || (is_listed && session.compiled(code.id))
+                }
+            };
+            return if twins.iter().all(is_same) { Age::Same } else { Age::Edited };
         }
         // A macro wrote it, or it is gone.
         let prefixes = name.rmatch_indices("::").map(|(at, _)| &name[..at + 2]).chain([""]);
-        let mut modules = prefixes.filter_map(|prefix| self.files.get(&(target, prefix)));
-        modules.next().is_some_and(|files| files.iter().all(|file| is_older(file)))
+        let module = prefixes.filter_map(|prefix| self.files.get(&target)?.get(prefix)).next();
+        let is_same =
+            module.is_some_and(|files| files.iter().all(|file| is_unchanged(session, file)));
+        if is_same { Age::Same } else { Age::Gone }
+    }
+}
+
+fn is_unchanged(session: &Session, file: &File) -> bool {
+    match &session.snapshot {
+        Some(snapshot) => snapshot.files.get(&file.text.name) == Some(&file.digest),
+        None => file.modified <= session.started,
     }
 }

@@ -1,161 +1,163 @@
-//! Groups record files into sessions: one run of one test binary, or of a package's doctests.
+//! One run of one suite, with each call given to its test. It names nothing on this machine.
 
-use super::file::RecordFile;
-use crate::diagnostic::Diagnostic;
-use crate::project::{PackageId, Target, TargetId, TargetKind, Workspace};
-use anyhow::{Context, Result, ensure};
-use cfgmark_flow::{Fingerprint, relative_path};
-use cfgmark_runtime::format::{self, Header, Plain};
-use rayon::prelude::*;
+use crate::calls::{CallTree, OwnerId};
+use crate::harness::Outcome;
+use crate::project::{Project, Suite, SuiteName};
+use cfgmark_flow::{Fingerprint, Id};
 use rustc_hash::FxHashSet;
-use std::collections::{BTreeMap, HashMap};
-use std::path::{Path, PathBuf};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
-/// Tests that are run together.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Suite {
-    Target(TargetId),
-    Doctests(PackageId),
-}
-
+#[derive(Serialize, Deserialize)]
 pub struct Session {
-    pub suite: Suite,
+    /// With the suite, this tells one session from every other.
     pub started: SystemTime,
-    /// There is at least one.
-    pub files: Vec<RecordFile>,
+    pub suite: SuiteName,
+    pub tracing: Tracing,
+    /// Without one, only the times of files tell what has changed.
+    pub snapshot: Option<Arc<Snapshot>>,
     /// One for each program that took part.
     pub catalogs: Vec<Arc<Catalog>>,
-    /// Some of its calls are missing.
-    pub incomplete: bool,
+    /// Each owns the calls whose owner is its position. See [`Session::stray`] for the rest.
+    pub tests: Vec<TestRecord>,
+    /// `tests` holds all that ran, so no stray call is from a test that has since been deleted.
+    pub knows_its_tests: bool,
+    pub loss: Loss,
+    pub gaps: Vec<Gap>,
+    /// By the function's id.
+    pub trees: BTreeMap<u64, CallTree>,
+}
+
+/// Why some of a session's calls are missing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Loss {
+    None,
+    /// A file was damaged, or a process could not reach its file.
+    Some,
+    /// The disk was full or read-only, so any share of them may be.
+    NoRoom,
+}
+
+/// Which functions a build was meant to trace.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Tracing {
+    #[default]
+    Annotated,
+    Everything,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct TestRecord {
+    pub name: String,
+    pub part: Part,
+    pub outcome: Outcome,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Part {
+    Ran,
+    /// The session was to run it, and has no record of it.
+    Asked,
+    /// The binary holds it, and the session was not to run it.
+    Listed,
+}
+
+/// The source that a session was built from.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Snapshot {
+    /// The digest of each file, by its name.
+    pub files: BTreeMap<String, u64>,
+    pub tests: Catalog,
+    /// Why the function with each of these ids was left as it is.
+    pub refused: BTreeMap<u64, String>,
 }
 
 /// The ids of what was compiled into a program.
-#[derive(Default)]
-pub struct Catalog(pub FxHashSet<format::Id>);
+#[derive(Default, Serialize, Deserialize)]
+pub struct Catalog(pub FxHashSet<u64>);
 
-impl Catalog {
-    fn read(root: &Path, name: u64) -> Result<Catalog> {
-        let path = root.join(format::CATALOGS).join(format!("{name:016x}"));
-        let bytes = std::fs::read(&path).context("its list of functions cannot be read")?;
-        ensure!(format::checksum(&bytes) == name, "its list of functions is damaged");
-        Ok(Catalog(bytes.chunks(size_of::<format::Id>()).filter_map(Plain::read).collect()))
-    }
-
-    pub fn has(&self, id: Fingerprint) -> bool {
-        self.0.contains(&id.bits())
-    }
+/// Code that a build compiled with no probes, which the source alone does not show.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Gap {
+    pub package: String,
+    pub name: String,
+    pub file: String,
+    pub lines: usize,
+    pub reason: String,
 }
 
 impl Session {
+    pub fn new(project: &Project, suite: Suite, started: SystemTime, tracing: Tracing) -> Session {
+        Session {
+            started,
+            suite: suite.name(&project.workspace),
+            tracing,
+            snapshot: None,
+            catalogs: Vec::new(),
+            tests: Vec::new(),
+            knows_its_tests: true,
+            loss: Loss::None,
+            gaps: Vec::new(),
+            trees: BTreeMap::new(),
+        }
+    }
+
+    /// The owner of the calls that no test is known to have made.
+    pub fn stray(&self) -> OwnerId {
+        OwnerId::new(self.tests.len())
+    }
+
+    /// Gives each call a new owner, or drops it. The owners must keep their order.
+    pub fn renumber(&mut self, new: impl Fn(OwnerId) -> Option<OwnerId>) {
+        self.trees.retain(|_, tree| {
+            tree.calls.retain_mut(|call| new(call.owner).map(|owner| call.owner = owner).is_some());
+            !tree.calls.is_empty()
+        });
+    }
+
+    pub fn lose(&mut self, loss: Loss) {
+        self.loss = self.loss.max(loss);
+    }
+
+    pub fn tests_run(&self) -> usize {
+        self.tests.iter().filter(|test| test.part == Part::Ran).count()
+    }
+
     pub fn compiled(&self, id: Fingerprint) -> bool {
         self.catalogs.iter().any(|catalog| catalog.has(id))
     }
 }
 
-impl Suite {
-    pub fn package(self, workspace: &Workspace) -> PackageId {
-        match self {
-            Suite::Target(target) => workspace.targets[target].package,
-            Suite::Doctests(package) => package,
-        }
+impl TestRecord {
+    pub fn new(name: impl Into<String>, part: Part, outcome: Outcome) -> TestRecord {
+        TestRecord { name: name.into(), part, outcome }
     }
 
-    /// Whether the flags that choose targets keep it.
-    pub fn is_selected(self, workspace: &Workspace) -> bool {
-        match self {
-            Suite::Target(target) => workspace.targets[target].selected,
-            Suite::Doctests(_) => workspace.doctests_selected,
-        }
+    pub fn listed(name: &str, ignored: bool) -> TestRecord {
+        TestRecord::new(
+            name,
+            Part::Listed,
+            if ignored { Outcome::Ignored } else { Outcome::Unknown },
+        )
     }
+}
 
-    pub fn crate_name(self, workspace: &Workspace) -> String {
-        match self {
-            Suite::Target(target) => workspace.targets[target].crate_name(),
-            Suite::Doctests(package) => workspace.packages[package].name.replace('-', "_"),
-        }
-    }
-
-    /// The flag that makes `cargo test` run it, without the dashes: `lib`, `test cli`, `doc`.
-    pub fn name(self, workspace: &Workspace) -> String {
-        let Suite::Target(target) = self else { return "doc".to_owned() };
-        match &workspace.targets[target] {
-            Target { kind: TargetKind::Lib, .. } => "lib".to_owned(),
-            Target { kind, name, .. } => format!("{} {name}", kind.name()),
+impl Snapshot {
+    pub fn of(project: &Project) -> Snapshot {
+        let files = project.files.rows().iter().map(|file| (file.text.name.clone(), file.digest));
+        let tests = project.tests().map(|test| test.code.id.bits());
+        Snapshot {
+            files: files.collect(),
+            tests: Catalog(tests.collect()),
+            refused: BTreeMap::new(),
         }
     }
 }
 
-/// The sessions of this workspace under the build directory `root`, the newest first, and a
-/// warning for each file that had to be left out.
-pub fn read_all(workspace: &Workspace, root: &Path) -> (Vec<Session>, Vec<Diagnostic>) {
-    let walk = walkdir::WalkDir::new(root.join(format::RECORDS)).min_depth(2).sort_by_file_name();
-    let paths: Vec<PathBuf> = walk.into_iter().flatten().map(|entry| entry.into_path()).collect();
-    let opened: Vec<_> = paths.par_iter().map(|path| RecordFile::open(path)).collect();
-
-    let mut warnings = Vec::new();
-    let mut catalogs = HashMap::new();
-    let mut runs = BTreeMap::<_, (Vec<RecordFile>, bool)>::new();
-    for (path, file) in paths.iter().zip(opened) {
-        let file = file.and_then(|file| {
-            if let std::collections::hash_map::Entry::Vacant(place) =
-                catalogs.entry(file.header.catalog)
-            {
-                place.insert(Arc::new(Catalog::read(root, file.header.catalog)?));
-            }
-            Ok(file)
-        });
-        // A name starts with the id of the run, so even a damaged file tells whose it was.
-        let run = path.file_name().and_then(|name| name.to_str()?.split('-').next());
-        let (files, incomplete) = runs.entry((path.parent(), run)).or_default();
-        match file {
-            Ok(file) => files.push(file),
-            Err(error) => {
-                *incomplete = true;
-                let name = relative_path(path, &workspace.root);
-                let warning =
-                    Diagnostic::warning(format!("the record {name} is left out: {error:#}"));
-                warnings.push(warning.help("run the tests again, or run `cfgmark clean`"));
-            }
-        }
+impl Catalog {
+    pub fn has(&self, id: Fingerprint) -> bool {
+        self.0.contains(&id.bits())
     }
-
-    let mut suites = HashMap::new();
-    let sessions = runs.into_values().filter_map(|(files, damaged)| {
-        let first = files.first()?;
-        let suite =
-            (*suites.entry(first.subject.clone()).or_insert_with(|| suite_of(workspace, first)))?;
-        let started = files.iter().map(|file| file.header.started).min()?;
-        let names: FxHashSet<u64> = files.iter().map(|file| file.header.catalog).collect();
-        Some(Session {
-            suite,
-            started: SystemTime::UNIX_EPOCH + Duration::from_nanos(started),
-            catalogs: names.iter().map(|name| catalogs[name].clone()).collect(),
-            incomplete: damaged || files.iter().any(|file| file.header.incomplete != 0),
-            files,
-        })
-    });
-    let mut sessions: Vec<Session> = sessions.collect();
-    sessions.sort_by_key(|session| std::cmp::Reverse(session.started));
-    (sessions, warnings)
-}
-
-/// Nothing if the target is gone, or belongs to another workspace with the same build directory.
-fn suite_of(workspace: &Workspace, file: &RecordFile) -> Option<Suite> {
-    if file.header.role == Header::DOCTEST {
-        let package = workspace.packages.iter().find(|(_, package)| package.name == file.subject);
-        return package.map(|(id, _)| Suite::Doctests(id));
-    }
-    // A library and a binary may share a name. The compiler's list of inputs starts with the root.
-    let binary = Path::new(&file.subject);
-    let (crate_name, _) = binary.file_name()?.to_str()?.rsplit_once('-')?;
-    let inputs = std::fs::read_to_string(binary.with_extension("d")).ok()?;
-    let root = inputs.lines().find_map(|line| line.strip_suffix(':'))?.replace("\\ ", " ");
-    let root = workspace.root.join(root).canonicalize().ok()?;
-    let found = workspace.targets.iter().find(|(_, target)| {
-        target.crate_name() == crate_name
-            && target.root_file.canonicalize().is_ok_and(|it| it == root)
-    });
-    found.map(|(id, _)| Suite::Target(id))
 }

@@ -2,8 +2,8 @@
 
 use super::table::{Cell, Table};
 use super::{BAD, FAINT, GOOD, HEADING, UNSURE, shorten};
+use crate::harness::Outcome;
 use crate::intent::Verdict;
-use crate::records::Outcome;
 use crate::report::model::*;
 use crate::words::count;
 use std::cmp::Reverse;
@@ -283,6 +283,9 @@ impl Page<'_> {
         }
         if summary.untraced_functions > 0 {
             write!(self.out, "; {} more not traced", summary.untraced_functions)?;
+        }
+        if summary.excluded_functions > 0 {
+            write!(self.out, "; {} more excluded", summary.excluded_functions)?;
         }
         if summary.stray_calls > 0 {
             write!(self.out, "; {} credited to no test", count(summary.stray_calls, "call"))?;

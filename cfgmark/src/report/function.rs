@@ -5,7 +5,7 @@ use super::model::*;
 use crate::calls::{Call, CallTree, Calls, OwnerId, breaks};
 use crate::criteria::{Coverage, Obligation, Reach, Status, Subject, Total};
 use crate::project::Function;
-use crate::records::{OwnerKind, Recording};
+use crate::records::Recording;
 use crate::steps::{Steps, letters};
 use cfgmark_flow::{Decoder, Event, Flow, Position, Table, cfg_fingerprint};
 use std::collections::BTreeMap;
@@ -75,7 +75,7 @@ pub fn measure(
     };
     let mut callers: Vec<OwnerId> = calls.list().iter().map(|call| call.owner).collect();
     callers.dedup();
-    let is_stray = |call: &&Call| recording.owners[call.owner].kind == OwnerKind::Stray;
+    let is_stray = |call: &&Call| recording.owners[call.owner].test.is_none();
     Measured {
         report,
         callers,
@@ -129,9 +129,9 @@ fn conditions(subject: &Subject) -> Vec<ConditionReport> {
 fn broken_links(recording: &Recording, function: Function, subject: &Subject) -> Vec<BrokenLink> {
     let found = breaks(subject.flow, subject.calls).into_iter().map(|it| {
         let owners = it.owners.iter().map(|&owner| &recording.owners[owner]);
-        let mut tests: Vec<_> =
-            owners.filter(|it| it.kind != OwnerKind::Stray).map(|it| it.name.clone()).collect();
+        let mut tests: Vec<_> = owners.filter_map(|it| it.test.clone()).collect();
         tests.sort();
+        tests.dedup();
         let place = function.file.text.place(it.span);
         BrokenLink { link: it.link.to_string(), place, cause: it.cause, calls: it.calls, tests }
     });

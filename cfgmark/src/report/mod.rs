@@ -9,14 +9,14 @@ use crate::config::Config;
 use crate::criteria::Criterion;
 use crate::diagnostic::Diagnostic;
 use crate::intent::{self, Test};
-use crate::project::{Function, Project};
-use crate::records::{Evidence, OwnerKind, Recording, Suite};
+use crate::project::{Function, Project, Suite, SuiteName};
+use crate::records::{Evidence, Recording};
 use crate::words::{count, likeliest};
 use cfgmark_flow::{FunctionKind, Table};
 use function::{Interest, Measured};
 use model::*;
 use rayon::prelude::*;
-use scope::Scope;
+use scope::Scoper;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 pub struct Request<'p> {
@@ -54,8 +54,8 @@ pub fn build(
     let interest = interest(project, recording, request, &tests);
 
     let scope = match &request.functions[..] {
-        [] => Scope::of_packages(project, recording),
-        chosen => Scope::of_functions(project, recording, chosen.iter().copied()),
+        [] => Scoper { project, config, recording }.packages(),
+        chosen => Scoper { project, config, recording }.functions(chosen.iter().copied()),
     };
     let measured =
         scope.measured.par_iter().map(|&it| function::measure(recording, request, &interest, it));
@@ -63,11 +63,12 @@ pub fn build(
     let callers: HashSet<OwnerId> =
         measured.iter().flat_map(|it| it.callers.iter().copied()).collect();
     tests.retain(|test| {
-        test.owner.is_some_and(|it| callers.contains(&it)) || is_about(project, request, test)
+        test.owners.iter().any(|it| callers.contains(it)) || is_about(project, request, test)
     });
     let tests = judge_all(project, recording, request, tests, &mut measured, &mut problems);
 
     problems.dedup_by(|a, b| a.render() == b.render());
+    problems.extend(idle_exclusions(project, config));
     problems.extend(recording.warnings.iter().cloned());
     problems.extend(warnings(recording, &measured, is_kept));
     let mut verdicts = BTreeMap::new();
@@ -85,6 +86,7 @@ pub fn build(
         measured_lines: outermost.map(|(_, it)| it.end_line - it.place.line() + 1).sum(),
         unmeasured_lines: scope.unmeasured.iter().map(|it| it.lines).sum(),
         untraced_functions: scope.untraced,
+        excluded_functions: scope.excluded,
         stray_calls,
     };
     let files = functions.chunk_by(|a, b| a.place.text.name == b.place.text.name);
@@ -111,8 +113,7 @@ fn interest(
     tests: &[Test],
 ) -> Table<OwnerId, Interest> {
     let owners = recording.owners.rows().iter().map(|owner| {
-        let counts =
-            owner.kind == OwnerKind::Stray && owner.is_current() && request.filter.is_none();
+        let counts = owner.test.is_none() && owner.is_current() && request.filter.is_none();
         if counts && owner.suite.is_selected(&project.workspace) {
             Interest::Coverage
         } else {
@@ -121,7 +122,7 @@ fn interest(
     });
     let mut interest: Table<OwnerId, Interest> = owners.collect();
     for test in tests {
-        if let Some(owner) = test.owner {
+        for &owner in &test.owners {
             interest[owner] =
                 if wants_paths(request, test) { Interest::Paths } else { Interest::Coverage };
         }
@@ -159,14 +160,13 @@ fn judge_all(
     let judgements: Vec<_> = tests.par_iter().map(|test| intent::judge(recording, test)).collect();
     let reports = tests.into_iter().zip(judgements).map(|(test, judgement)| {
         problems.extend(judgement.errors);
-        let own = test.owner.and_then(|owner| paths.remove(&owner)).unwrap_or_default();
+        let own = test.owners.iter().filter_map(|owner| paths.remove(owner)).flatten().collect();
+        let SuiteName { package, target } = test.suite.name(&project.workspace);
         TestReport {
             paths: wants_paths(request, &test).then_some(own),
             name: test.name,
-            package: project.workspace.packages[test.suite.package(&project.workspace)]
-                .name
-                .clone(),
-            target: test.suite.name(&project.workspace),
+            package,
+            target,
             place: test.place,
             outcome: test.outcome,
             verdict: judgement.verdict,
@@ -186,6 +186,14 @@ fn sum(request: &Request, functions: &[FunctionReport]) -> ByCriterion<Figures> 
     ByCriterion(sums.collect())
 }
 
+fn idle_exclusions(project: &Project, config: &Config) -> Vec<Diagnostic> {
+    let idle = config.exclusions.iter().filter(|exclusion| {
+        !project.files.rows().iter().any(|file| exclusion.has(file, None))
+            && !project.functions().any(|function| exclusion.has(function.file, Some(function)))
+    });
+    idle.map(|it| Diagnostic::warning("this excludes nothing").at(it.place.clone(), "")).collect()
+}
+
 /// What the figures lack because the records are old or cut short.
 fn warnings(
     recording: &Recording,
@@ -196,7 +204,7 @@ fn warnings(
         .owners
         .rows()
         .iter()
-        .filter(|it| it.kind != OwnerKind::Stray && is_kept(it.suite, &it.name));
+        .filter(|it| it.test.as_ref().is_some_and(|name| is_kept(it.suite, name)));
     let outdated =
         owners.filter(|it| it.evidence == Evidence::Outdated).count() + recording.forgotten;
     let changed = measured.iter().filter(|it| it.report.changed).count();
@@ -228,7 +236,7 @@ fn warnings(
                 "calls are missing from {}, so coverage may be higher than shown",
                 count(incomplete, "run")
             ),
-            "make room on the disk, and run the tests again",
+            "run the tests again",
         );
     }
     warnings

@@ -2,8 +2,8 @@
 
 use crate::calls::Cause;
 use crate::diagnostic::{Diagnostic, Place};
+use crate::harness::Outcome;
 use crate::intent::Verdict;
-use crate::records::Outcome;
 use crate::words::Words;
 use serde::Serialize;
 use std::collections::BTreeMap;
@@ -33,6 +33,8 @@ pub struct Summary {
     pub unmeasured_lines: usize,
     /// Functions with no attribute, under plain `cargo test`.
     pub untraced_functions: usize,
+    /// Functions that `cfgmark.toml` or `coverage(off)` leaves out.
+    pub excluded_functions: usize,
     /// Calls that count for coverage, though no test is known to have made them.
     pub stray_calls: u64,
 }

@@ -1,8 +1,10 @@
 //! Decides which functions a report measures, and which code it must list as unmeasured.
 
 use super::model::Unmeasured;
+use crate::config::Config;
+use crate::diagnostic::Text;
 use crate::project::{File, Function, Project};
-use crate::records::Recording;
+use crate::records::{Gap, Recording, Tracing};
 use cfgmark_flow::{Flow, FunctionKind, Marks, Span};
 
 #[derive(Default)]
@@ -11,14 +13,31 @@ pub struct Scope<'p> {
     pub unmeasured: Vec<Unmeasured>,
     /// How many functions were never meant to be traced.
     pub untraced: usize,
+    pub excluded: usize,
 }
 
-impl<'p> Scope<'p> {
-    pub fn of_packages(project: &'p Project, recording: &Recording) -> Scope<'p> {
-        let functions = project.functions().filter(|function| project.is_selected(function.file));
-        let mut scope = Scope::of_functions(project, recording, functions);
-        for file in project.files.rows().iter().filter(|file| project.is_selected(file)) {
-            let is_wanted = |own: Marks| recording.covers(file.marks(own));
+#[derive(Clone, Copy)]
+pub struct Scoper<'p> {
+    pub project: &'p Project,
+    pub config: &'p Config,
+    pub recording: &'p Recording,
+}
+
+impl<'p> Scoper<'p> {
+    /// All of the selected packages.
+    pub fn packages(self) -> Scope<'p> {
+        let Scoper { project, config, recording } = self;
+        let mut scope =
+            self.functions(project.functions().filter(|it| project.is_selected(it.file)));
+        for file in project
+            .files
+            .rows()
+            .iter()
+            .filter(|it| project.is_selected(it) && !config.excludes_file(it))
+        {
+            let is_wanted = |own: Marks| {
+                recording.tracing.covers(file.marks(own)) && !file.marks(own).coverage_off
+            };
             for code in file.outline.unmeasured.iter().filter(|code| is_wanted(code.marks)) {
                 scope.list(project.prefix(file) + &code.name, file, code.span, &code.reason);
             }
@@ -34,54 +53,62 @@ impl<'p> Scope<'p> {
                 scope.list(project.prefix(file) + "*", file, whole, &reason);
             }
         }
+        let is_selected = |gap: &&Gap| {
+            project.workspace.packages.rows().iter().any(|it| it.selected && it.name == gap.package)
+        };
+        for Gap { name, file, lines, reason, .. } in
+            recording.gaps.iter().filter(is_selected).cloned()
+        {
+            let place = Text::new(file, String::new()).place(Span::default());
+            scope.unmeasured.push(Unmeasured { name, place, lines, reason });
+        }
         scope.unmeasured.sort_by_cached_key(|it| (it.place.text.name.clone(), it.place.span));
         scope
     }
 
-    pub fn of_functions(
-        project: &'p Project,
-        recording: &Recording,
-        functions: impl Iterator<Item = Function<'p>>,
-    ) -> Scope<'p> {
+    pub fn functions(self, functions: impl Iterator<Item = Function<'p>>) -> Scope<'p> {
         let mut scope = Scope::default();
-        functions.for_each(|function| scope.add(project, recording, function));
+        functions.for_each(|function| self.add(&mut scope, function));
         scope
     }
 
-    fn add(&mut self, project: &Project, recording: &Recording, function: Function<'p>) {
+    fn add(self, scope: &mut Scope<'p>, function: Function<'p>) {
         let Function { name, file, code, .. } = function;
-        let (marks, compiled) = (function.marks(), &recording.compiled);
+        let (marks, recording) = (function.marks(), self.recording);
+        let is_counted = !marks.test_code && code.kind == FunctionKind::Function;
         if !recording.traces(function) {
-            self.untraced += usize::from(!marks.test_code && code.kind == FunctionKind::Function);
-            return;
+            return scope.untraced += usize::from(is_counted);
+        } else if self.config.excludes(function) {
+            return scope.excluded += usize::from(is_counted);
         }
         // A closure that is missing from a function which is otherwise the same is under `#[cfg]`.
-        let lead = project.lead_of(function).code;
+        let (compiled, lead) = (&recording.compiled, self.project.lead_of(function).code);
         let is_built =
             compiled.has(code.name_id) || (compiled.has(lead.name_id) && !compiled.has(lead.id));
-        let is_left_out = !is_built && (marks.conditional || compiled.has(lead.id));
-        match &code.flow {
-            _ if marks.coverage_off => {}
-            // Only a body that could be parsed can tell the catalog that it was built.
-            Err(reason) if !is_left_out || project.unit_of(function).inserts.is_empty() => {
-                self.list(name.to_owned(), file, code.span, reason);
+        // The attribute may have had to leave a template alone, which looks the same as no use of it.
+        let may_be_unused =
+            marks.conditional && !(marks.template && recording.tracing == Tracing::Annotated);
+        let is_left_out = !is_built && (may_be_unused || compiled.has(lead.id));
+        let mut list = |reason: &str| scope.list(name.to_owned(), file, code.span, reason);
+        match (&code.flow, recording.why_untraced(function)) {
+            // Only a function that got its probes can tell the catalog that it was built.
+            (Err(reason), _) => list(reason),
+            (_, Some(reason)) if !is_left_out || recording.tracing == Tracing::Everything => {
+                list(reason)
             }
-            Ok(flow) if is_built => {
-                self.measured.push((function, flow));
+            (Ok(flow), None) if is_built => {
+                scope.measured.push((function, flow));
                 for (span, reason) in &code.blind_spots {
-                    self.list(name.to_owned(), file, *span, reason);
+                    scope.list(name.to_owned(), file, *span, reason);
                 }
             }
             _ if is_left_out => {}
-            _ => self.list(
-                name.to_owned(),
-                file,
-                code.span,
-                "no recorded build has it; run the tests of its target",
-            ),
+            _ => list("no recorded build has traced it"),
         }
     }
+}
 
+impl Scope<'_> {
     fn list(&mut self, name: String, file: &File, span: Span, reason: &str) {
         let lines = file.text.source.line(span.end) - file.text.source.line(span.start) + 1;
         self.unmeasured.push(Unmeasured {

@@ -1,4 +1,4 @@
-//! What cfgmark knows of the standard test harness: its arguments, and how it lists its tests.
+//! Which tests a binary holds, and which of them its arguments ask for.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -53,6 +53,10 @@ impl Request {
 
     pub fn names_one_test(&self) -> bool {
         self.exact && self.filters.len() == 1
+    }
+
+    pub fn first_filter(self) -> Option<String> {
+        self.filters.into_iter().next()
     }
 
     /// The tests that it runs.

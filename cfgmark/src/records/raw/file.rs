@@ -4,7 +4,7 @@ use crate::calls::{CallTrees, OwnerId, Tip};
 use anyhow::{Context, Result, bail, ensure};
 use cfgmark_flow::{Id, ProbeId, Then};
 use cfgmark_runtime::format::{
-    self, ChunkHead, DURING_PANIC, Ends, Entry, GRANULE, Header, Plain, Slot,
+    self, Birth, ChunkHead, DURING_PANIC, Ends, Entry, GRANULE, Header, Plain, Slot, UNGUARDED,
 };
 use memmap2::Mmap;
 use std::collections::HashMap;
@@ -31,7 +31,10 @@ pub struct ThreadId(u32);
 pub struct Thread {
     pub name: String,
     /// Test functions with `#[intend]` that ended on it, and whether each passed.
-    pub ended: Vec<(String, bool)>,
+    pub outcomes: Vec<(String, bool)>,
+    /// Only `cfgmark test` records when threads begin and end.
+    pub birth: Birth,
+    pub ended: Option<u64>,
 }
 
 /// The bytes of a file, which are mapped only while they are read: a run can leave more files
@@ -51,6 +54,7 @@ impl RecordFile {
         };
         let bytes = &contents.bytes[range.clone()];
         let header = Header::read(bytes).context("its header is cut short")?;
+        ensure!(header.length <= contents.bytes.len() as u64, "it is cut short");
         let texts = bytes[size_of::<Header>()..].split_at_checked(header.subject as usize);
         let texts = texts
             .and_then(|(subject, rest)| Some((subject, rest.get(..header.arguments as usize)?)));
@@ -66,13 +70,15 @@ impl RecordFile {
                 contents.check(entry.parent, entry.word)?;
                 continue;
             }
-            let text = String::from_utf8_lossy(text.context("a note is cut short")?).into_owned();
+            let bytes = text.context("a note is cut short")?;
+            let text = || String::from_utf8_lossy(bytes).into_owned();
             let thread = threads.entry(ThreadId(entry.owner)).or_default();
             match entry.word {
-                Entry::THREAD => thread.name = text,
-                Entry::PASSED | Entry::FAILED => {
-                    thread.ended.push((text, entry.word == Entry::PASSED))
-                }
+                Entry::THREAD => thread.name = text(),
+                Entry::PASSED => thread.outcomes.push((text(), true)),
+                Entry::FAILED => thread.outcomes.push((text(), false)),
+                Entry::BIRTH => thread.birth = Birth::read(bytes).context("a note is cut short")?,
+                Entry::ENDED => thread.ended = u64::read(bytes),
                 _ => bail!("it has a note of no known kind"),
             }
         }
@@ -81,11 +87,11 @@ impl RecordFile {
         Ok(RecordFile { path: path.to_owned(), header, subject, arguments, threads })
     }
 
-    /// Adds the calls of each thread that `owner` has an owner for.
+    /// Adds the calls of each thread, under the `owner` of that thread.
     pub fn add_calls(
         &self,
         trees: &mut CallTrees,
-        owner: impl Fn(ThreadId) -> Option<OwnerId>,
+        owner: impl Fn(ThreadId) -> OwnerId,
     ) -> Result<()> {
         let contents = Contents::map(&self.path)?;
         let tips = vec![None; contents.bytes.len() / ENTRY];
@@ -94,20 +100,20 @@ impl RecordFile {
             let then = match entry.ends.then {
                 Ends::LEFT => Then::Left,
                 Ends::PANICKED => Then::Panicked,
+                Ends::LOST => Then::Lost,
                 _ => continue,
             };
-            if let Some(owner) = owner(ThreadId(entry.owner)) {
-                let tip = reader.tip(entry.parent)?;
-                reader.trees.end(tip, entry.word, probe(entry.ends.last), then, owner, entry.count);
-            }
+            let (tip, owner) = (reader.tip(entry.parent)?, owner(ThreadId(entry.owner)));
+            reader.trees.end(tip, entry.word, probe(entry.ends.last), then, owner, entry.count);
         }
         for slot in contents.slots() {
-            let Some(owner) = owner(ThreadId(slot.owner & !DURING_PANIC)) else { continue };
+            let owner = owner(ThreadId(slot.owner & !(DURING_PANIC | UNGUARDED)));
+            let then = if slot.owner & UNGUARDED == 0 { Then::Nothing } else { Then::Lost };
             let mut tip = reader.tip(slot.parent)?;
             if slot.held_count > 0 {
                 tip = reader.extend(tip, slot.held_word, slot.held_ends, slot.held_count.into());
             }
-            reader.trees.end(tip, slot.w, probe(slot.at as u16), Then::Nothing, owner, 1);
+            reader.trees.end(tip, slot.w, probe(slot.at as u16), then, owner, 1);
         }
         Ok(())
     }
@@ -175,7 +181,7 @@ impl Contents {
         let bytes =
             self.bytes.get(parent as usize..).filter(|_| parent.is_multiple_of(ENTRY as u64));
         let goes_on =
-            |it: &Entry| it.parent > Entry::NOTE && it.ends.then < Ends::PANICKED && it.count > 0;
+            |it: &Entry| it.parent > Entry::NOTE && it.ends.then < Ends::LOST && it.count > 0;
         bytes.and_then(Entry::read).filter(goes_on).context("a call in it is damaged")
     }
 

@@ -1,0 +1,18 @@
+//! What cfgmark knows of the standard test harness: its arguments and its output.
+
+mod output;
+mod request;
+
+pub use output::Transcript;
+pub use request::{Listing, Request, list};
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
+)]
+#[serde(rename_all = "lowercase")]
+pub enum Outcome {
+    Failed,
+    Unknown,
+    Passed,
+    Ignored,
+}

@@ -1,0 +1,185 @@
+//! Runs a workspace's tests with every function traced.
+//!
+//! The driver here rewrites the sources into a mirror and starts cargo on the user's own
+//! manifests, with a build directory of its own. Cargo reaches the compiler, rustdoc and each test
+//! binary through the [`shims`], which swap in the mirror and note what ran.
+
+mod faults;
+mod mirror;
+mod plan;
+mod recorder;
+mod rewrite;
+pub mod shims;
+mod toolchain;
+
+pub use toolchain::Toolchain;
+
+use crate::config::Config;
+use crate::project::{self, PackageId, Project, Suite, TargetKind};
+use crate::records::{self, Lock, Snapshot, Store};
+use crate::words::count;
+use anyhow::{Context, Result, bail};
+use cfgmark_flow::{Fingerprint, Observer};
+use faults::Refusals;
+use plan::{BuildDir, Crate, Plan};
+use rayon::prelude::*;
+use recorder::Recorder;
+use rewrite::Rewriter;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::ExitStatus;
+
+pub struct Driver<'p> {
+    pub project: &'p Project,
+    pub config: &'p Config,
+    pub toolchain: &'p Toolchain,
+    pub store: &'p Store,
+    /// Tells the user what is going on.
+    pub progress: &'p (dyn Fn(&str, String) + Sync),
+}
+
+/// What to ask of cargo.
+pub struct Invocation {
+    pub nextest: bool,
+    pub flags: Vec<OsString>,
+    pub harness_flags: Vec<OsString>,
+}
+
+impl Driver<'_> {
+    /// Leaves what was recorded for [`Store::seal`], and returns cargo's status.
+    pub fn run(&self, invocation: &Invocation, _: &Lock) -> Result<ExitStatus> {
+        let build = self.build_dir()?;
+        let mut refusals = Refusals::read(&build, self.project);
+        let functions = self
+            .project
+            .functions()
+            .filter(|it| self.project.is_selected(it.file) && !it.marks().test_code);
+        (self.progress)("Tracing", count(functions.count(), "function"));
+        // A shim stops cargo before the tests if the build had faults. Nextest would take that ill.
+        let mut only_build = invocation.nextest && !invocation.flags.contains(&"--no-run".into());
+        loop {
+            let plan = self.prepare(&build, &refusals)?;
+            let status = std::thread::scope(|scope| {
+                // The shim builds it if this is late, and reports any error.
+                scope.spawn(|| {
+                    Recorder::new(&plan, None).ensure(&plan, self.toolchain.rustc.as_os_str())
+                });
+                self.cargo(&plan, invocation, only_build)
+            })?;
+            if !build.has_faults() {
+                if status.success() && std::mem::take(&mut only_build) {
+                    continue;
+                }
+                return Ok(status);
+            }
+            if !refusals.learn(&build, self.project)? {
+                bail!(
+                    "the traced build fails and the plain one does not, and no function can be found to blame"
+                );
+            }
+            (self.progress)(
+                "Retracing",
+                "without the code whose rewrite did not compile".to_owned(),
+            );
+        }
+    }
+
+    /// The recorder has its place built in, so a build is no use once either of them changes.
+    fn build_dir(&self) -> Result<BuildDir> {
+        let root = self.store.traced();
+        let start = Fingerprint::of_text(env!("CARGO_PKG_VERSION")).and(root.display());
+        let version = cfgmark_runtime::SOURCES.iter().fold(start, |hash, (_, text)| hash.and(text));
+        let build = BuildDir(root.join(format!("build-{:08x}", version.bits() as u32)));
+        let is_old = |path: &&PathBuf| {
+            **path != build.0
+                && path.file_name().is_some_and(|it| it.as_encoded_bytes().starts_with(b"build-"))
+        };
+        for old in records::entries(&root).iter().filter(is_old).chain([&build.faults()]) {
+            let _ = std::fs::remove_dir_all(old);
+        }
+        shims::install(&build.shims())
+            .with_context(|| format!("cannot write to {}", build.0.display()))?;
+        Ok(build)
+    }
+
+    fn prepare(&self, build: &BuildDir, refusals: &Refusals) -> Result<Plan> {
+        let Driver { project, config, toolchain, .. } = *self;
+        let workspace = &project.workspace;
+        let mirrors = Rewriter { project, config, refusals, build }.mirrors();
+        mirrors.rows().par_iter().try_for_each(mirror::Mirror::write)?;
+
+        let crates = workspace.targets.iter().map(|(id, target)| {
+            let only_unit_tests = if target.is_proc_macro {
+                Some("calls that the compiler makes to a procedural macro are not recorded")
+            } else if refusals.without_std.contains(&workspace.packages[target.package].name) && target.kind != TargetKind::Test {
+                Some("it is linked with a `#[panic_handler]`, so only the calls of its unit tests are recorded")
+            } else {
+                None
+            };
+            let mirror = &mirrors[target.package];
+            Crate {
+                suite: Suite::Target(id).name(workspace),
+                name: target.crate_name(),
+                root_file: target.root_file.canonicalize().unwrap_or_default(),
+                mirror: mirror.directory.clone(),
+                base: mirror.base.clone(),
+                texts: included_texts(project, target.package),
+                only_unit_tests: only_unit_tests.map(str::to_owned),
+            }
+        });
+        let mut plan = Plan {
+            workspace_root: workspace.root.clone(),
+            root: self.store.traced(),
+            build: build.clone(),
+            host: toolchain.host.clone(),
+            compiler: format!("{:08x}", Fingerprint::of_text(&toolchain.version).bits() as u32),
+            crates: crates.collect(),
+            wrapper: toolchain.wrapper.clone(),
+            rustdoc: toolchain.rustdoc.clone(),
+            runners: toolchain.runners.clone(),
+            environment: Vec::new(),
+        };
+        let changed = shims::environment(&plan)?.into_iter();
+        plan.environment =
+            changed.map(|(name, _)| (name.clone(), std::env::var_os(name))).collect();
+        plan::write_json(&build.plan(), &plan)?;
+        records::prepare(
+            &plan.root,
+            &Snapshot { refused: refusals.functions.clone(), ..Snapshot::of(project) },
+        )?;
+        Ok(plan)
+    }
+
+    fn cargo(&self, plan: &Plan, invocation: &Invocation, only_build: bool) -> Result<ExitStatus> {
+        let (mut command, target_dir) = (project::cargo(), plan.build.cargo());
+        command.args(if invocation.nextest { &["nextest", "run"][..] } else { &["test"] });
+        command.args(&invocation.flags).arg("--target-dir").arg(&target_dir);
+        if self.toolchain.moves_build_dir {
+            command.arg("--config").arg(format!("build.build-dir={}", toml_string(&target_dir)));
+        }
+        if only_build {
+            command.arg("--no-run");
+        } else if !invocation.harness_flags.is_empty() {
+            command.arg("--").args(&invocation.harness_flags);
+        }
+        command.envs(shims::environment(plan)?).stdout(std::io::stderr());
+        command.status().context("cannot run cargo")
+    }
+}
+
+fn included_texts(project: &Project, package: PackageId) -> Vec<PathBuf> {
+    let files = project.files.rows().iter().filter(|file| file.package == package);
+    let observers =
+        files.flat_map(|file| file.outline.observers.iter().map(move |it| (file, &it.1)));
+    let texts = observers.filter_map(|(file, observer)| match observer {
+        Observer::File(path) if path.ends_with(".rs") => {
+            file.path.with_file_name(path).canonicalize().ok()
+        }
+        _ => None,
+    });
+    texts.collect()
+}
+
+fn toml_string(path: &Path) -> toml::Value {
+    path.to_string_lossy().into_owned().into()
+}

@@ -1,0 +1,111 @@
+//! Rewrites the files of each package into a mirror.
+
+use super::faults::Refusals;
+use super::mirror::Mirror;
+use super::plan::BuildDir;
+use super::recorder;
+use crate::config::Config;
+use crate::project::{File, Function, PackageId, Project};
+use crate::records::Tracing;
+use cfgmark_flow::rewrite::{self, Insert};
+use cfgmark_flow::{Observer, Span, Table};
+use rayon::prelude::*;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+pub struct Rewriter<'p> {
+    pub project: &'p Project,
+    pub config: &'p Config,
+    pub refusals: &'p Refusals,
+    pub build: &'p BuildDir,
+}
+
+impl Rewriter<'_> {
+    /// One for each package, since a file that two of them share has other ids in each.
+    pub fn mirrors(&self) -> Table<PackageId, Mirror> {
+        let Project { workspace, files, .. } = self.project;
+        let mut leads = HashMap::<_, Vec<Function>>::new();
+        for function in self.project.functions().filter(|it| self.is_traced(*it)) {
+            leads.entry(function.file.id).or_default().push(function);
+        }
+        let by_package: Vec<&[File]> =
+            files.rows().chunk_by(|a, b| a.package == b.package).collect();
+        let mirrors = workspace.packages.iter().map(|(id, package)| {
+            let files =
+                by_package.iter().find(|files| files[0].package == id).copied().unwrap_or_default();
+            let roots = workspace.targets.rows().iter().filter(|target| target.package == id);
+            let mut entered: Vec<PathBuf> =
+                roots.filter_map(|it| it.root_file.parent()?.canonicalize().ok()).collect();
+            entered.push(workspace.root.clone());
+            let holds_all = |base: &&Path| {
+                files.iter().map(|it| &it.path).chain(&entered).all(|it| it.starts_with(base))
+            };
+            let base =
+                workspace.root.ancestors().find(holds_all).unwrap_or(Path::new("/")).to_owned();
+            let readable = files
+                .par_iter()
+                .filter(|file| !file.text.source.text().is_empty() || file.problem.is_none());
+            let texts = readable.map(|file| {
+                let leads = leads.get(&file.id).map_or(&[][..], Vec::as_slice);
+                (file.path.clone(), self.rewrite(file, leads, files, &base))
+            });
+            Mirror {
+                directory: self.build.mirrors().join(&package.name),
+                files: texts.collect(),
+                base,
+                entered,
+            }
+        });
+        mirrors.collect()
+    }
+
+    /// Whether this is the first function of a unit that is to get probes.
+    fn is_traced(&self, function: Function) -> bool {
+        let marks = function.marks();
+        self.project.starts_unit(function)
+            && Tracing::Everything.covers(marks)
+            && !self.config.excludes(function)
+            && !self.refusals.functions.contains_key(&function.code.id.bits())
+    }
+
+    fn rewrite(&self, file: &File, leads: &[Function], package: &[File], base: &Path) -> String {
+        let (source, targets) = (&file.text.source, &self.project.workspace.targets);
+        let units = leads.iter().map(|&function| self.project.unit_of(function));
+        let inserts: Vec<&Insert> =
+            units.flat_map(|unit| unit.inserts.iter().chain(&unit.const_inserts)).collect();
+        let replacements = file.outline.observers.iter().filter_map(|(span, observer)| {
+            let text = match observer {
+                Observer::Column => {
+                    let line = source.line(span.start);
+                    let is_moved = inserts
+                        .iter()
+                        .any(|it| it.offset <= span.start && source.line(it.offset) == line);
+                    is_moved.then(|| format!("{}u32", source.position(span.start).column))?
+                }
+                // The mirror would give it a rewritten file, or would not reach as far.
+                Observer::File(path) => {
+                    let real = file.path.with_file_name(path).canonicalize().ok()?;
+                    let is_rewritten = package.iter().any(|file| file.path == real);
+                    let climbs =
+                        Path::new(path).components().filter(|it| it.as_os_str() == "..").count();
+                    let escapes = !file.path.ancestors().nth(climbs + 1)?.starts_with(base);
+                    (is_rewritten || escapes || real.starts_with(&self.project.workspace.build_dir))
+                        .then(|| format!("{:?}", real.to_str().unwrap_or(path)))?
+                }
+            };
+            let breaks = source.text()[span.range()].matches('\n').count();
+            Some((*span, text + &"\n".repeat(breaks)))
+        });
+        let replacements: Vec<(Span, String)> = replacements.collect();
+
+        // In the 2015 edition a leading `::` means the crate's own root.
+        let is_2015 = file.mounts.iter().any(|mount| targets[mount.target].is_2015);
+        let runtime = format!("{}{}", if is_2015 { "" } else { "::" }, recorder::CRATE);
+        let mut text = rewrite::splice(source, inserts, &replacements, &runtime);
+        if file.mounts.iter().any(|mount| mount.is_root) {
+            // A test binary needs the recorder to tell its tests apart, even if it calls nothing.
+            text += &format!("\nextern crate {} as _;\n", recorder::CRATE);
+        }
+        text
+    }
+}

@@ -1,0 +1,92 @@
+//! Stands between cargo and rustdoc, and between rustdoc and each doctest.
+//!
+//! Nothing tells a doctest's process its name. So the programs take turns, though they are still
+//! built side by side, and each is matched with the result that rustdoc prints after it.
+
+use super::process::{become_this, cannot_run, end_like, run_logged};
+use super::runner::Program;
+use crate::project::SuiteName;
+use crate::records::{About, RunDir, Style};
+use crate::run::plan::Plan;
+use crate::run::recorder::Recorder;
+use anyhow::{Context, Result};
+use std::ffi::OsString;
+use std::path::Path;
+use std::process::{Command, ExitCode};
+use std::time::SystemTime;
+
+/// Holds the directory of rustdoc's run.
+const DIRECTORY: &str = "CFGMARK_DOCTESTS";
+/// Holds the path of a binary of merged doctests.
+const MERGED: &str = "CFGMARK_MERGED";
+/// Such a binary runs each doctest in a new process of the program that this names. Rustdoc sets
+/// it only if there is no runner, and without it they all share one process.
+const PROGRAM: &str = "RUSTDOC_DOCTEST_BIN_PATH";
+
+pub fn rustdoc(plan: &Plan, arguments: Vec<OsString>) -> Result<ExitCode> {
+    let mut command = Command::new(&plan.rustdoc);
+    command.args(&arguments);
+    if !arguments.iter().any(|argument| argument == "--test") {
+        return become_this(command);
+    }
+    if plan.build.has_faults() {
+        return super::process::stop_cargo();
+    }
+    command.args(Recorder::new(plan, super::target(&arguments)).flags());
+    if !super::values(&arguments, "--test-args")
+        .any(|it| it.as_encoded_bytes().starts_with(b"--format"))
+    {
+        // Only this format names each test, and `--quiet` would choose another.
+        command.args(["--test-args", "--format=pretty"]);
+    }
+    let about = About {
+        suite: SuiteName::doctests(std::env::var("CARGO_PKG_NAME")?),
+        started: SystemTime::now(),
+        style: Style::Doctests,
+        binary: plan.rustdoc.clone(),
+        arguments: Vec::new(),
+        gaps: plan.build.gaps(Vec::new(), super::links(&arguments)),
+    };
+    let directory = RunDir::create(&plan.root, &about)?;
+    command.env(DIRECTORY, &directory.0).env(super::compiler::TRACED, "1");
+    let status = run_logged(command, &directory.output())?;
+    directory.finish(status.success())?;
+    end_like(status)
+}
+
+/// The run of rustdoc that this process is part of, if any.
+pub fn current() -> Option<RunDir> {
+    std::env::var_os(DIRECTORY).map(|path| RunDir(path.into()))
+}
+
+/// Runs a program that rustdoc has built.
+pub fn run(program: &Program, directory: &RunDir, arguments: &[OsString]) -> Result<ExitCode> {
+    let code = std::fs::read(program.binary)?;
+    if memchr::memmem::find(&code, PROGRAM.as_bytes()).is_none() {
+        return in_turn(program.command(arguments), directory);
+    }
+    if !program.users_runner().is_empty() {
+        return become_this(program.command(arguments));
+    }
+    let mut command = Command::new(program.binary);
+    command
+        .args(arguments)
+        .env(MERGED, program.binary)
+        .env(PROGRAM, program.plan.build.shims().join(super::DOCTEST));
+    become_this(command)
+}
+
+/// Runs one doctest for a binary of merged ones.
+pub fn merged(plan: &Plan, arguments: Vec<OsString>) -> Result<ExitCode> {
+    let (binary, directory) =
+        std::env::var_os(MERGED).zip(current()).context("rustdoc did not start this")?;
+    let mut command = plan.command(Path::new(&binary));
+    command.args(arguments).env(PROGRAM, &binary).env_remove(MERGED);
+    in_turn(command, &directory)
+}
+
+fn in_turn(mut command: Command, directory: &RunDir) -> Result<ExitCode> {
+    let _turn = directory.take_turn()?;
+    command.env_remove(DIRECTORY).env_remove(super::compiler::TRACED);
+    end_like(command.status().with_context(|| cannot_run(&command))?)
+}
