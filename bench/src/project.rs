@@ -1,7 +1,7 @@
 //! A throwaway copy of a crate, and the commands that a user would run in it.
 
 use anyhow::{Context, Result, ensure};
-use cargo_metadata::Message;
+use cargo_metadata::{Message, MetadataCommand};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -15,6 +15,24 @@ pub struct Project {
 /// The cfgmark checkout that this benchmark was built from.
 pub fn checkout() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("the package is in a workspace")
+}
+
+/// Has cargo fetch a published crate, and returns cargo's own copy, which must stay unchanged.
+#[allow(dead_code)]
+pub fn download(name: &str, version: &str) -> Result<PathBuf> {
+    let directory = TempDir::with_prefix("cfgmark-bench-")?;
+    let manifest = format!(
+        "[package]\nname = 'downloader'\nedition = '2021'\n[lib]\npath = 'lib.rs'\n\
+         [dependencies]\n{name} = '={version}'\n[workspace]\n"
+    );
+    fs::write(directory.path().join("Cargo.toml"), manifest)?;
+    let metadata = MetadataCommand::new().current_dir(directory.path()).exec();
+    let packages = metadata.with_context(|| format!("cannot download {name} {version}"))?.packages;
+    packages
+        .iter()
+        .find(|package| package.name == name && package.version.to_string() == version)
+        .and_then(|package| Some(package.manifest_path.parent()?.into()))
+        .with_context(|| format!("cargo did not download {name} {version}"))
 }
 
 impl Project {
