@@ -10,3 +10,4 @@ mod records;
 mod samples;
 pub mod support;
 mod textbook;
+mod unannotated;

@@ -20,6 +20,18 @@ fn annotated_functions_give_the_expected_verdicts_and_figures() {
     check_figures(&project, &expected);
 }
 
+#[test]
+fn unannotated_functions_give_the_expected_verdicts_and_figures() {
+    let project = Project::fixture("textbook");
+    project.cfgmark(&["test", "--no-report"]);
+    let expected: toml::Table = project.read("expected.toml").parse().unwrap();
+    let report = project.report(&[]);
+    for (test, verdict) in expected["verdicts"].as_table().unwrap() {
+        assert_eq!(report.verdict(test), verdict.as_str().unwrap(), "{test}");
+    }
+    check_figures(&project, &expected);
+}
+
 fn check_figures(project: &Project, expected: &toml::Table) {
     let mut checked = 0;
     for case in expected["control"].as_array().unwrap() {

@@ -149,14 +149,15 @@ impl Test {
             .switch(name("--quiet", "--cargo-quiet"), cargo.quiet)
             .switch(name("--verbose", "--cargo-verbose"), cargo.verbose > 0)
             .switch(name("--verbose", "--cargo-verbose"), cargo.verbose > 1)
-            .switch("--no-run", cargo.no_run)
-            .switch("--no-fail-fast", !cargo.fail_fast && !cargo.no_run)
             .switch("--ignore-rust-version", cargo.ignore_rust_version)
             .values("--color", cargo.color.map(|it| it.to_string()))
-            .values("-Z", &cargo.unstable)
+            .values("-Z", &cargo.unstable);
+        let mut run = Flags::default()
+            .switch("--no-fail-fast", !cargo.fail_fast)
             .values("--partition", &self.partition)
             .values("--filterset", &self.filterset);
-        let flags = [selection.flags().0, own.0, self.name.iter().cloned().collect()].concat();
-        Invocation { nextest: *nextest, flags, harness_flags: self.harness.clone() }
+        run.0.extend(self.name.iter().cloned().chain(["--".into()]).chain(self.harness.clone()));
+        let build_flags = [selection.flags().0, own.0].concat();
+        Invocation { nextest: *nextest, build_flags, run_flags: (!cargo.no_run).then_some(run.0) }
     }
 }

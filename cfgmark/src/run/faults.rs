@@ -33,15 +33,18 @@ pub struct Refusals {
 impl Refusals {
     pub fn read(build: &BuildDir, project: &Project) -> Refusals {
         let program = std::env::current_exe().and_then(|it| it.metadata()?.modified()).ok();
-        let known =
-            plan::read_json(&build.refusals()).ok().filter(|it: &Refusals| it.program == program);
-        let mut refusals = known.unwrap_or(Refusals { program, ..Refusals::default() });
+        let mut refusals: Refusals = plan::read_json(&build.refusals()).unwrap_or_default();
+        if std::mem::replace(&mut refusals.program, program) != program {
+            refusals.functions.clear();
+        }
         if !refusals.functions.is_empty() {
             let ids: BTreeSet<u64> = project.functions().map(|it| it.code.id.bits()).collect();
             refusals.functions.retain(|id, _| ids.contains(id));
         }
-        if !project.files.rows().iter().any(|file| file.outline.has_panic_handler) {
+        let has_handler = project.files.rows().iter().any(|file| file.outline.has_panic_handler);
+        if !has_handler && !refusals.without_std.is_empty() {
             refusals.without_std.clear();
+            build.forget_builds();
         }
         refusals
     }
@@ -60,11 +63,11 @@ impl Refusals {
             std::fs::remove_file(path)?;
             if fault.is_about_std() {
                 self.keep_std_from(project, &fault.package);
+                build.forget_builds();
             } else {
                 self.blame(project, &open, &fault);
             }
         }
-        plan::write_json(&build.refusals(), self)?;
         Ok(self.functions.len() + self.without_std.len() > known)
     }
 

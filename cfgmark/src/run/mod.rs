@@ -41,8 +41,9 @@ pub struct Driver<'p> {
 /// What to ask of cargo.
 pub struct Invocation {
     pub nextest: bool,
-    pub flags: Vec<OsString>,
-    pub harness_flags: Vec<OsString>,
+    pub build_flags: Vec<OsString>,
+    /// Nothing if the tests are only to be built.
+    pub run_flags: Option<Vec<OsString>>,
 }
 
 impl Driver<'_> {
@@ -56,7 +57,7 @@ impl Driver<'_> {
             .filter(|it| self.project.is_selected(it.file) && !it.marks().test_code);
         (self.progress)("Tracing", count(functions.count(), "function"));
         // A shim stops cargo before the tests if the build had faults. Nextest would take that ill.
-        let mut only_build = invocation.nextest && !invocation.flags.contains(&"--no-run".into());
+        let mut only_build = invocation.nextest && invocation.run_flags.is_some();
         loop {
             let plan = self.prepare(&build, &refusals)?;
             let status = std::thread::scope(|scope| {
@@ -143,6 +144,7 @@ impl Driver<'_> {
         plan.environment =
             changed.map(|(name, _)| (name.clone(), std::env::var_os(name))).collect();
         plan::write_json(&build.plan(), &plan)?;
+        plan::write_json(&build.refusals(), refusals)?;
         records::prepare(
             &plan.root,
             &Snapshot { refused: refusals.functions.clone(), ..Snapshot::of(project) },
@@ -153,15 +155,14 @@ impl Driver<'_> {
     fn cargo(&self, plan: &Plan, invocation: &Invocation, only_build: bool) -> Result<ExitStatus> {
         let (mut command, target_dir) = (project::cargo(), plan.build.cargo());
         command.args(if invocation.nextest { &["nextest", "run"][..] } else { &["test"] });
-        command.args(&invocation.flags).arg("--target-dir").arg(&target_dir);
+        command.args(&invocation.build_flags).arg("--target-dir").arg(&target_dir);
         if self.toolchain.moves_build_dir {
             command.arg("--config").arg(format!("build.build-dir={}", toml_string(&target_dir)));
         }
-        if only_build {
-            command.arg("--no-run");
-        } else if !invocation.harness_flags.is_empty() {
-            command.arg("--").args(&invocation.harness_flags);
-        }
+        match invocation.run_flags.as_ref().filter(|_| !only_build) {
+            Some(flags) => command.args(flags),
+            None => command.arg("--no-run"),
+        };
         command.envs(shims::environment(plan)?).stdout(std::io::stderr());
         command.status().context("cannot run cargo")
     }

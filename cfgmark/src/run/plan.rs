@@ -107,6 +107,11 @@ impl BuildDir {
         gaps.into_iter().collect()
     }
 
+    /// For when a crate must be built anew though none of its files has changed.
+    pub fn forget_builds(&self) {
+        let _ = std::fs::remove_dir_all(self.cargo());
+    }
+
     pub fn has_faults(&self) -> bool {
         !crate::records::entries(&self.faults()).is_empty()
     }

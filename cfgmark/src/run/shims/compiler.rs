@@ -87,6 +87,7 @@ impl Compilation<'_> {
             // does not take this build to be up to date.
             let _ = std::fs::remove_file(self.dep_info());
             plan::write_json(&self.plan.build.faults().join(self.name()), &fault)?;
+            return end_like(original.status);
         }
         original.finish()
     }

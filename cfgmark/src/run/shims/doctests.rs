@@ -81,7 +81,7 @@ pub fn merged(plan: &Plan, arguments: Vec<OsString>) -> Result<ExitCode> {
     let (binary, directory) =
         std::env::var_os(MERGED).zip(current()).context("rustdoc did not start this")?;
     let mut command = plan.command(Path::new(&binary));
-    command.args(arguments).env(PROGRAM, &binary).env_remove(MERGED);
+    command.args(arguments).env_remove(MERGED);
     in_turn(command, &directory)
 }
 

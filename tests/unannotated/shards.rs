@@ -1,0 +1,49 @@
+//! Records that are exported on several machines and merged on one.
+
+use super::{SIDE, has_nextest, project};
+use crate::support::Project;
+
+const TESTS: &str = "#[test]\nfn left() { side(true); }\n#[test]\nfn right() { side(false); }\n";
+const INTENT: &str = "[[intent]]\ntest = 'right'\nfunction = 'side'\ntakes = ['left is true']";
+
+#[test]
+fn shards_merge_in_any_order_to_the_report_of_one_run() {
+    let tested = project(TESTS);
+    tested.write("cfgmark.toml", INTENT);
+    let whole = tested.cfgmark(&["test", "--lib", "--format=json"]).exits_with(1).json();
+    let shards = match has_nextest(&tested) {
+        true => [["--nextest", "--partition=count:1/2"], ["--nextest", "--partition=count:2/2"]],
+        false => [["--", "left"], ["--", "right"]],
+    };
+    let files = ["one.cfgmark", "two.cfgmark"].map(|name| tested.root().join("shards").join(name));
+    let [one, two] = files.each_ref().map(|path| path.to_str().unwrap());
+    for (file, shard) in [one, two].into_iter().zip(shards) {
+        tested.cfgmark(&["clean"]).succeeds();
+        tested
+            .cfgmark(&[&["test", "--lib", "--no-report", "--export", file], &shard[..]].concat())
+            .succeeds();
+        let root = tested.root().as_os_str().as_encoded_bytes();
+        assert!(!std::fs::read(file).unwrap().windows(root.len()).any(|it| it == root));
+    }
+
+    let merging = Project::library("2021", &format!("{SIDE}{TESTS}").replace('\n', "\r\n"));
+    merging.write("cfgmark.toml", INTENT);
+    let directory = tested.root().join("shards");
+    for order in [&[one, two][..], &[two, one, two], &[directory.to_str().unwrap()]] {
+        merging.cfgmark(&["clean"]).succeeds();
+        merging.cfgmark(&[&["merge"], order].concat()).succeeds();
+        assert_eq!(merging.report(&[]).0, whole, "{order:?}");
+    }
+    // The second shard is also here as it was run, and must not count twice.
+    tested.cfgmark(&["merge", one, two]).succeeds();
+    assert_eq!(tested.report(&[]).0, whole);
+
+    merging.cfgmark(&["clean"]).succeeds();
+    merging.edit("src/lib.rs", "-1", "-2");
+    merging
+        .cfgmark(&["merge", one, two])
+        .exits_with(2)
+        .says("one.cfgmark")
+        .says("they differ in src/lib.rs");
+    merging.cfgmark(&["report"]).exits_with(2).says("no records");
+}
