@@ -11,3 +11,4 @@ mod samples;
 pub mod support;
 mod textbook;
 mod unannotated;
+mod unannotated_code;

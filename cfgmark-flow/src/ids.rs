@@ -80,6 +80,10 @@ impl<I: Id, T> Table<I, T> {
         &self.0
     }
 
+    pub fn into_rows(self) -> Vec<T> {
+        self.0
+    }
+
     pub fn rows_mut(&mut self) -> &mut [T] {
         &mut self.0
     }

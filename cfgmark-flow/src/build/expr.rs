@@ -238,6 +238,10 @@ impl<'ast> Visit<'ast> for Builder<'_, '_> {
         }
     }
 
+    fn visit_macro(&mut self, call: &'ast syn::Macro) {
+        self.passed_macro(call);
+    }
+
     fn visit_item(&mut self, item: &'ast syn::Item) {
         self.context.items.push(quote::ToTokens::to_token_stream(item));
     }

@@ -1,7 +1,7 @@
 //! Macro calls. The standard ones are known by name; any other may hide a jump.
 
 use super::*;
-use proc_macro2::{Spacing, TokenTree};
+use proc_macro2::{Delimiter, Spacing, TokenTree};
 use syn::parse::{ParseStream, Parser};
 use syn::visit::{self, Visit};
 
@@ -87,7 +87,7 @@ impl Builder<'_, '_> {
         let (Some(known), Ok(arguments)) = (known, &arguments) else {
             let branches = match arguments {
                 Ok(arguments) => arguments.iter().any(|argument| Shapes::of(argument).hides_code()),
-                Err(_) => tokens_branch(call.tokens.clone()),
+                Err(_) => tokens_hold_code(call.tokens.clone()),
             };
             if branches {
                 self.unmeasured(span, &place);
@@ -118,6 +118,18 @@ impl Builder<'_, '_> {
                 self.exit(kind, span);
             }
             _ => self.code(Risk::Panics, self.span(call.delimiter.span().close())),
+        }
+    }
+
+    /// A call in code that is not itself measured, such as the value of a `static`.
+    pub(super) fn passed_macro(&mut self, call: &syn::Macro) {
+        let mut shapes = Shapes::default();
+        shapes.visit_macro(call);
+        let is_plain =
+            (|input: ParseStream| arguments(input, usize::MAX)).parse2(call.tokens.clone());
+        if shapes.closures || (shapes.branches && is_plain.is_err()) {
+            let span = self.span(call.delimiter.span().join());
+            self.unmeasured(span, "the arguments of a macro");
         }
     }
 
@@ -169,6 +181,7 @@ fn arguments(input: ParseStream, wanted: usize) -> syn::Result<Vec<Expr>> {
 #[derive(Default)]
 pub(super) struct Shapes {
     branches: bool,
+    /// Async blocks and functions count too.
     closures: bool,
     /// A jump, an `.await` or an unknown macro.
     leaves: bool,
@@ -212,6 +225,10 @@ impl Visit<'_> for Shapes {
         visit::visit_expr(self, expr);
     }
 
+    fn visit_signature(&mut self, _: &syn::Signature) {
+        self.closures = true;
+    }
+
     fn visit_block(&mut self, block: &syn::Block) {
         self.steps = true;
         visit::visit_block(self, block);
@@ -231,25 +248,38 @@ impl Visit<'_> for Shapes {
             }
             (_, Err(_)) => {
                 (self.branches, self.leaves) =
-                    (self.branches || tokens_branch(call.tokens.clone()), true)
+                    (self.branches || tokens_hold_code(call.tokens.clone()), true)
             }
         }
     }
 }
 
-/// Whether tokens that are not plain Rust look as if they held a branch.
-pub(crate) fn tokens_branch(tokens: TokenStream) -> bool {
-    let mut joined = None;
+/// Whether tokens that are not plain Rust look as if they held a branch, a closure or a function.
+pub(crate) fn tokens_hold_code(tokens: TokenStream) -> bool {
+    let (mut previous, mut in_signature) = (None::<TokenTree>, false);
     tokens.into_iter().any(|token| {
-        let previous = joined.take();
+        let before = previous.replace(token.clone());
+        let sign = match &before {
+            Some(TokenTree::Punct(sign)) => Some((sign.as_char(), sign.spacing())),
+            _ => None,
+        };
         match token {
-            TokenTree::Group(group) => tokens_branch(group.stream()),
+            TokenTree::Group(group) => {
+                (in_signature && group.delimiter() == Delimiter::Brace)
+                    || tokens_hold_code(group.stream())
+            }
             TokenTree::Ident(word) => {
-                ["if", "match", "while", "loop"].iter().any(|keyword| word == keyword)
+                in_signature |= word == "fn";
+                ["if", "match", "while", "loop", "move"].iter().any(|keyword| word == keyword)
             }
             TokenTree::Punct(punct) => {
-                joined = (punct.spacing() == Spacing::Joint).then_some(punct.as_char());
-                matches!((previous, punct.as_char()), (Some('&'), '&') | (Some('|'), '|'))
+                in_signature &= punct.as_char() != ';';
+                match (sign, punct.as_char()) {
+                    (Some(('&', Spacing::Joint)), '&') | (Some(('|', Spacing::Joint)), '|') => true,
+                    // With no operand before it, a bar can only open a closure.
+                    (Some((',' | '=' | ':' | '>', _)), '|') => true,
+                    (_, character) => character == '|' && before.is_none(),
+                }
             }
             TokenTree::Literal(_) => false,
         }

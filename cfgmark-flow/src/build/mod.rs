@@ -19,7 +19,7 @@ use std::collections::HashSet;
 use syn::Expr;
 
 pub(crate) use blocks::Block;
-pub(crate) use macros::{REPETITION, tokens_branch};
+pub(crate) use macros::{REPETITION, tokens_hold_code};
 
 /// One function with the closures and async blocks inside it, while they are being built.
 pub(crate) struct Context<'a> {
@@ -60,7 +60,7 @@ pub(crate) enum Code<'a> {
 }
 
 /// Whether the value of a body may pass through a generic function without changing its type.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Returns {
     Plainly,
     /// `!`, or a closure whose signature comes from the return type.

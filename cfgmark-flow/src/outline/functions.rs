@@ -3,12 +3,28 @@
 use super::attrs::{group, is_punct, is_word};
 use super::items::{Item, Scanner, Scope};
 use super::*;
-use crate::build::{Block, Code, Context, Identity, REPETITION, Returns};
+use crate::build::{Block, Code, Context, Identity, REPETITION, Returns, tokens_hold_code};
 use proc_macro2::{Delimiter, Group, Ident, TokenStream, TokenTree};
 use syn::parse::{ParseStream, Parser};
 use syn::{Attribute, Stmt};
 
+pub(super) const BORROWED_BODY: &str = "its body is an argument of the macro";
+
 type Parsed = (Vec<Attribute>, Vec<Stmt>);
+
+/// What the rewrite needs to know of a function's head.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Signature {
+    is_const: bool,
+    returns: Returns,
+}
+
+impl Signature {
+    pub fn of(qualifiers: &[TokenTree], from_keyword: &[TokenTree]) -> Signature {
+        let is_const = qualifiers.iter().any(|token| is_word(token, "const"));
+        Signature { is_const, returns: returns(from_keyword) }
+    }
+}
 
 /// Whose code is being built.
 struct Owner {
@@ -18,10 +34,14 @@ struct Owner {
 }
 
 impl Scanner<'_> {
-    pub(super) fn function(&mut self, item: &Item, name: &Ident, scope: &Scope) {
+    pub(super) fn function(&mut self, item: &Item, signature: Signature, scope: &Scope) {
+        let Some(TokenTree::Ident(name)) = item.tokens.get(1) else { return };
         self.outline.has_panic_handler |= item.attrs.has("panic_handler");
         let mut owner = self.owner(item, name, scope);
         let Some(body) = item.tokens.last().and_then(|last| group(last, Delimiter::Brace)) else {
+            if item.tokens.last().is_some_and(templates::is_block_metavariable) {
+                self.list(&owner.scope, owner.body, BORROWED_BODY);
+            }
             return;
         };
         if matches!(item.tokens, [.., name, _, _] if is_word(name, REPETITION)) {
@@ -38,7 +58,7 @@ impl Scanner<'_> {
         }
 
         let mut context = Context::new(self.source, &self.local_macros);
-        owner.identity.is_const = item.qualifiers.iter().any(|token| is_word(token, "const"));
+        owner.identity.is_const = signature.is_const;
         let refusal = match &parsed {
             Err(error) => {
                 // An error at the end of the body has no place of its own.
@@ -57,7 +77,7 @@ impl Scanner<'_> {
             Ok(_) => None,
         };
         let Some(reason) = refusal else {
-            context.build(owner.identity.clone(), Code::Block(block), returns(item.tokens));
+            context.build(owner.identity.clone(), Code::Block(block), signature.returns);
             return self.finish(context.into(), &owner);
         };
         context
@@ -84,8 +104,15 @@ impl Scanner<'_> {
         if !["|", "async", "fn "].iter().any(|sign| text.contains(sign)) {
             return;
         }
-        let Ok((_, stmts)) = parse(value.iter().cloned().collect()) else { return };
         let owner = Owner { body: self.span(value), ..self.owner(item, name, scope) };
+        let Ok((_, stmts)) = parse(value.iter().cloned().collect()) else {
+            if let Some(block) = group(&value[0], Delimiter::Brace) {
+                self.items(block.stream(), &owner.scope);
+            } else if tokens_hold_code(value.iter().cloned().collect()) {
+                self.list(&owner.scope, owner.body, "its value is not plain Rust");
+            }
+            return;
+        };
         let mut context = Context::new(self.source, &self.local_macros);
         context.build_inner(owner.identity.clone(), &stmts);
         self.finish(context.into(), &owner);
@@ -94,7 +121,8 @@ impl Scanner<'_> {
     fn owner(&mut self, item: &Item, name: &Ident, outer: &Scope) -> Owner {
         let own_name = names::of_ident(name);
         let scope = outer.within(&own_name, &own_name, item.attrs.marks(outer.marks));
-        let spelling = crate::spelling(&scope.long_name);
+        // Twins are counted apart in each macro, since not every reader looks into the same ones.
+        let spelling = crate::spelling(&scope.long_name) + &scope.calls;
         let twins = self.seen_names.entry(spelling.clone()).or_default();
         *twins += 1;
         let name_id = self.file.and(spelling).and(*twins);
@@ -158,10 +186,12 @@ impl Scanner<'_> {
         }
         let functions = &mut self.outline.functions[first..];
         for (span, reason) in built.unmeasured {
-            if let Some(innermost) =
-                functions.iter_mut().rfind(|function| function.span.contains(span))
-            {
-                innermost.blind_spots.push((span, reason));
+            match functions.iter_mut().rfind(|function| function.span.contains(span)) {
+                Some(innermost) => innermost.blind_spots.push((span, reason)),
+                None => {
+                    let (name, marks) = (name.clone(), *marks);
+                    self.outline.unmeasured.push(Unmeasured { name, span, marks, reason });
+                }
             }
         }
         if !functions.is_empty() {
@@ -175,7 +205,11 @@ impl Scanner<'_> {
                 const_inserts: built.const_inserts,
             });
         }
-        built.items.into_iter().for_each(|item| self.items(item, &owner.scope));
+        // An item in a body may lie in a block that `#[cfg]` removes.
+        let mut scope = owner.scope.clone();
+        let text = &self.source.text()[owner.body.range()];
+        scope.marks.conditional |= !built.items.is_empty() && text.contains("#[cfg(");
+        built.items.into_iter().for_each(|item| self.items(item, &scope));
     }
 }
 

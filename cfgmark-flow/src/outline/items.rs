@@ -1,17 +1,20 @@
 //! Finds the items in a run of tokens.
 
-use super::attrs::{self, Attributes, group, is_punct, is_word};
+use super::attrs::{Attributes, group, is_punct, is_word};
+use super::functions::Signature;
 use super::*;
-use proc_macro2::{Delimiter, Group, Spacing, TokenStream, TokenTree};
+use proc_macro2::{Delimiter, Spacing, TokenStream, TokenTree};
 use std::collections::{HashMap, HashSet};
+
+pub(super) const LOOSE_CODE: &str = "branches or closures in a macro, outside any function";
 
 pub(super) struct Scanner<'a> {
     pub source: &'a Source,
     pub file: Fingerprint,
     pub outline: Outline,
     pub local_macros: HashSet<String>,
-    /// Local macros that could print the text of their arguments.
-    pub quoting_macros: HashSet<String>,
+    /// The macros of the whole package, unless the file is read alone.
+    pub package: Option<Macros>,
     /// How many functions have had each long name, as `#[cfg]` twins do.
     pub seen_names: HashMap<String, usize>,
 }
@@ -22,6 +25,8 @@ pub(super) struct Scope {
     pub name: String,
     pub long_name: String,
     pub modules: Vec<ModuleName>,
+    /// The macros in whose arguments it lies, each with its `!`.
+    pub calls: String,
     pub marks: Marks,
 }
 
@@ -32,7 +37,7 @@ impl Scope {
             _ => format!("{outer}::{inner}"),
         };
         let (name, long_name) = (join(&self.name, name), join(&self.long_name, long_name));
-        Scope { name, long_name, modules: self.modules.clone(), marks }
+        Scope { name, long_name, modules: self.modules.clone(), calls: self.calls.clone(), marks }
     }
 }
 
@@ -50,9 +55,8 @@ impl<'a> Scanner<'a> {
         file: Fingerprint,
         tokens: TokenStream,
     ) -> Result<Self, Problem> {
-        let (outline, local_macros, quoting_macros, seen_names) = Default::default();
-        let mut scanner =
-            Scanner { source, file, outline, local_macros, quoting_macros, seen_names };
+        let (outline, local_macros, package, seen_names) = Default::default();
+        let mut scanner = Scanner { source, file, outline, local_macros, package, seen_names };
         scanner.survey(tokens, 0)?;
         Ok(scanner)
     }
@@ -70,9 +74,7 @@ impl<'a> Scanner<'a> {
                 }
                 TokenTree::Group(inner) => {
                     if let Some(name) = defining.take() {
-                        if templates::may_quote(inner.stream()) {
-                            self.quoting_macros.insert(name.to_string());
-                        }
+                        self.outline.macros.define(&name.to_string(), inner.stream());
                         self.local_macros.insert(name.to_string());
                     }
                     self.survey(inner.stream(), depth + 1)?;
@@ -129,10 +131,17 @@ impl<'a> Scanner<'a> {
 
     fn item(&mut self, item: Item, scope: &Scope) {
         let marks = item.attrs.marks(scope.marks);
-        let [keyword, header @ .., last] = item.tokens else { return };
+        let [keyword, header @ .., last] = item.tokens else {
+            // A template that stands for an expression has its items in a block.
+            let block = item.tokens.first().and_then(|only| group(only, Delimiter::Brace));
+            return match block {
+                Some(block) => self.items(block.stream(), scope),
+                None => self.loose_code(item.tokens, scope),
+            };
+        };
         let body = group(last, Delimiter::Brace);
         match (&*keyword.to_string(), header, body) {
-            ("fn", [TokenTree::Ident(name), ..], _) => self.function(&item, name, scope),
+            ("fn", ..) => self.function(&item, Signature::of(item.qualifiers, item.tokens), scope),
             ("const" | "static", _, None) => self.constant(&item, scope),
             ("impl", _, Some(body)) => {
                 let (name, long_name) = names::of_impl(self, header);
@@ -155,6 +164,7 @@ impl<'a> Scanner<'a> {
                     }),
                 }
             }
+            ("struct" | "enum" | "union" | "type" | "use" | "extern", ..) => {}
             _ => {
                 let marks = Marks { conditional: true, ..marks };
                 self.macro_item(&item, &Scope { marks, ..scope.clone() });
@@ -167,40 +177,34 @@ impl<'a> Scanner<'a> {
             [call @ .., semicolon] if is_punct(semicolon, ';') => call,
             call => call,
         };
+        let is_in_path = |it: &TokenTree| matches!(it, TokenTree::Ident(_)) || is_punct(it, ':');
         match tokens {
             [keyword, _, name, TokenTree::Group(rules)] if is_word(keyword, "macro_rules") => {
                 self.macro_definition(name, rules, scope);
             }
-            [.., name, bang, TokenTree::Group(arguments)] if is_punct(bang, '!') => {
-                self.macro_invocation(name, arguments, scope);
+            [path @ .., bang, TokenTree::Group(arguments)]
+                if is_punct(bang, '!') && path.iter().all(is_in_path) =>
+            {
+                self.macro_call(path, arguments, scope);
             }
-            _ => {}
+            _ => self.loose_code(tokens, scope),
         }
     }
 
-    fn macro_invocation(&mut self, name: &TokenTree, arguments: &Group, scope: &Scope) {
-        match &*name.to_string() {
-            "include" => {
-                let (path, included) =
-                    (scope.modules.clone(), attrs::string_value(arguments.stream()));
-                if included.is_some() {
-                    self.outline.modules.push(Module { path, included, marks: scope.marks });
-                }
-            }
-            // These only choose among the items in their braces.
-            "cfg_if" | "cfg_select" => {
-                for token in arguments.stream() {
-                    group(&token, Delimiter::Brace)
-                        .into_iter()
-                        .for_each(|arm| self.items(arm.stream(), scope));
-                }
-            }
-            _ => self.macro_arguments(name, arguments, scope),
+    /// Statements or an expression, which belong to whichever function calls the macro.
+    fn loose_code(&mut self, tokens: &[TokenTree], scope: &Scope) {
+        if crate::build::tokens_hold_code(tokens.iter().cloned().collect()) {
+            self.list(scope, self.span(tokens), LOOSE_CODE);
         }
+    }
+
+    pub fn list(&mut self, scope: &Scope, span: Span, reason: &str) {
+        let (name, marks, reason) = (scope.name.clone(), scope.marks, reason.to_owned());
+        self.outline.unmeasured.push(Unmeasured { name, span, marks, reason });
     }
 }
 
-fn count_qualifiers(tokens: &[TokenTree]) -> usize {
+pub(super) fn count_qualifiers(tokens: &[TokenTree]) -> usize {
     let mut count = 0;
     while let [token, next, ..] = &tokens[count..] {
         let begins_item = |token: &TokenTree| {
@@ -237,7 +241,9 @@ fn item_length(tokens: &[TokenTree]) -> usize {
         .any(|word| tokens.first().is_some_and(|first| is_word(first, word)));
     let mut angles = Angles::default();
     let end = tokens.iter().position(|token| {
-        let braces = angles.depth_after(token) == 0 && group(token, Delimiter::Brace).is_some();
+        let is_block =
+            group(token, Delimiter::Brace).is_some() || templates::is_block_metavariable(token);
+        let braces = angles.depth_after(token) == 0 && is_block;
         is_punct(token, ';') || (braces && !ends_in_semicolon)
     });
     end.map_or(tokens.len(), |index| index + 1)

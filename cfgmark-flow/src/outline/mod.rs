@@ -4,16 +4,25 @@
 //! little, and one item that syn cannot read costs no other.
 
 mod attrs;
+mod bodies;
+mod calls;
 mod functions;
 mod items;
+mod macros;
 mod names;
 mod observers;
+mod qualifiers;
 mod templates;
+#[cfg(test)]
+mod tests;
+mod wrappers;
 
 use crate::intent::Intent;
 use crate::rewrite::Insert;
 use crate::{CfgId, Fingerprint, Flow, Id, Source, Span};
+use std::collections::BTreeSet;
 
+pub use macros::Macros;
 pub use observers::Observer;
 pub(crate) use templates::{is_code_metavariable, is_metavariable};
 
@@ -33,6 +42,10 @@ pub struct Outline {
     pub unmeasured: Vec<Unmeasured>,
     pub observers: Vec<(Span, Observer)>,
     pub has_panic_handler: bool,
+    /// The macros that it defines.
+    pub macros: Macros,
+    /// The names of those that it calls where an item could stand.
+    pub called_macros: BTreeSet<String>,
 }
 
 #[derive(Debug)]
@@ -136,11 +149,32 @@ pub struct Problem {
 impl Outline {
     /// `file` is from [`Fingerprint::of_file`]. Call this on a thread with [`STACK_BYTES`] of stack.
     pub fn read(source: &Source, file: Fingerprint) -> Result<Outline, Problem> {
+        Outline::scan(source, file, None)
+    }
+
+    /// The same, knowing the macros of the file's whole package. That decides which calls of them
+    /// are looked into, and changes no function's id or graph.
+    pub fn read_among(
+        source: &Source,
+        file: Fingerprint,
+        package: &Macros,
+    ) -> Result<Outline, Problem> {
+        Outline::scan(source, file, Some(package))
+    }
+
+    fn scan(
+        source: &Source,
+        file: Fingerprint,
+        package: Option<&Macros>,
+    ) -> Result<Outline, Problem> {
         let tokens = source.tokens().map_err(|error| Problem {
             span: source.span(error.span()),
             message: "this is not valid Rust: a bracket, string or comment is left open".to_owned(),
         })?;
         let mut scanner = items::Scanner::new(source, file, tokens.clone())?;
+        let mut known = package.cloned();
+        known.iter_mut().for_each(|known| known.extend(&scanner.outline.macros));
+        scanner.package = known;
         scanner.outline.observers = observers::find(source, tokens.clone());
         scanner.items(tokens, &items::Scope::default());
         Ok(scanner.outline)

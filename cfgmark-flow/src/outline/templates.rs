@@ -1,17 +1,20 @@
-//! Functions written in `macro_rules!` templates and in the arguments of item macros.
+//! Functions written in `macro_rules!` templates.
 //!
 //! A template is measured as it is written, and all its expansions share that one graph, as the
 //! instances of a generic function do. Each `$name` becomes an identifier that syn can parse.
 
-use super::attrs::{group, is_punct, is_word};
-use super::items::{Scanner, Scope};
+use super::attrs::{group, is_punct};
+use super::functions::BORROWED_BODY;
+use super::items::{LOOSE_CODE, Scanner, Scope};
+use super::macros::Takes;
 use super::*;
-use crate::build::{REPETITION, tokens_branch};
+use crate::build::REPETITION;
 use proc_macro2::{Delimiter, Group, Ident, Punct, Spacing, TokenStream, TokenTree};
 use std::collections::HashMap;
 
 const NAME: &str = "__cfgmark_name_";
 const CODE: &str = "__cfgmark_code_";
+const BLOCK: &str = "__cfgmark_block_";
 
 pub(crate) fn is_metavariable(ident: &Ident) -> bool {
     written_form(ident).is_some()
@@ -19,26 +22,26 @@ pub(crate) fn is_metavariable(ident: &Ident) -> bool {
 
 /// Whether this stands for an expression or a block, which could jump.
 pub(crate) fn is_code_metavariable(ident: &Ident) -> bool {
-    ident.to_string().starts_with(CODE)
+    let text = ident.to_string();
+    text.starts_with(CODE) || text.starts_with(BLOCK)
+}
+
+pub(super) fn is_block_metavariable(token: &TokenTree) -> bool {
+    matches!(token, TokenTree::Ident(ident) if ident.to_string().starts_with(BLOCK))
 }
 
 pub(super) fn written_form(ident: &Ident) -> Option<String> {
     let text = ident.to_string();
-    text.strip_prefix(NAME).or_else(|| text.strip_prefix(CODE)).map(|name| format!("${name}"))
-}
-
-/// Whether a macro with these rules could show the text of an item given to it, or take it apart.
-pub(super) fn may_quote(rules: TokenStream) -> bool {
-    let mut fragments = HashMap::new();
-    collect_fragments(rules.clone(), &mut fragments);
-    let whole_items = fragments
-        .values()
-        .all(|kind| ["item", "meta", "vis", "ident", "literal"].contains(&&**kind));
-    !whole_items || !fragments.values().any(|kind| kind == "item") || has_word(rules, "stringify")
+    [NAME, CODE, BLOCK]
+        .iter()
+        .find_map(|prefix| text.strip_prefix(prefix))
+        .map(|name| format!("${name}"))
 }
 
 impl Scanner<'_> {
     pub(super) fn macro_definition(&mut self, name: &TokenTree, rules: &Group, outer: &Scope) {
+        let takes = self.outline.macros.takes(&name.to_string());
+        let is_measured_at_calls = matches!(takes, Some(Takes::Bodies(_)));
         let name = format!("{name}!");
         let scope = outer.within(&name, &name, Marks { template: true, ..outer.marks });
         let rules: Vec<TokenTree> = rules.stream().into_iter().collect();
@@ -50,33 +53,19 @@ impl Scanner<'_> {
             collect_fragments(matcher.stream(), &mut fragments);
             let known = (self.outline.functions.len(), self.outline.unmeasured.len());
             self.items(substitute(template.stream(), &fragments), &scope);
-            let found = known != (self.outline.functions.len(), self.outline.unmeasured.len());
-            if !found && tokens_branch(template.stream()) {
-                self.list(&scope, template, "branches in a macro's template, outside any function");
+            if is_measured_at_calls {
+                let is_moot = |it: &mut Unmeasured| it.reason == BORROWED_BODY;
+                self.outline.unmeasured.extract_if(known.1.., is_moot).for_each(drop);
+            }
+            // One entry for the whole template says more than one for each piece of an expression.
+            let listed = &self.outline.unmeasured[known.1..];
+            if known.0 == self.outline.functions.len()
+                && listed.iter().any(|it| it.reason == LOOSE_CODE)
+            {
+                self.outline.unmeasured.truncate(known.1);
+                self.list(&scope, self.source.span(template.span()), LOOSE_CODE);
             }
         }
-    }
-
-    pub(super) fn macro_arguments(&mut self, name: &TokenTree, arguments: &Group, scope: &Scope) {
-        let name = name.to_string();
-        if self.local_macros.contains(&name) && !self.quoting_macros.contains(&name) {
-            return self.items(arguments.stream(), scope);
-        }
-        let holds_code = has_function_body(arguments.stream()) || tokens_branch(arguments.stream());
-        if holds_code && !has_word(arguments.stream(), "test") {
-            let scope = scope.within(&format!("{name}!"), "", scope.marks);
-            self.list(&scope, arguments, &format!("code in the arguments of `{name}!`"));
-        }
-    }
-
-    fn list(&mut self, scope: &Scope, code: &Group, reason: &str) {
-        let (name, span) = (scope.name.clone(), self.source.span(code.span()));
-        self.outline.unmeasured.push(Unmeasured {
-            name,
-            span,
-            marks: scope.marks,
-            reason: reason.to_owned(),
-        });
     }
 }
 
@@ -125,6 +114,7 @@ fn substitute(template: TokenStream, fragments: &HashMap<String, String>) -> Tok
                         plain.push(punct('\'', Spacing::Joint, dollar.span()));
                         word
                     }
+                    Some("block") => BLOCK.to_owned() + &word,
                     _ => CODE.to_owned() + &word,
                 };
                 plain.push(Ident::new(&spelt, span).into());
@@ -139,6 +129,10 @@ fn substitute(template: TokenStream, fragments: &HashMap<String, String>) -> Tok
                     + usize::from(
                         operator == 0 && after.get(1).is_some_and(|next| is_punct(next, '*')),
                     );
+                // In `f(a $(, $b)*)` the repetition stands for further arguments.
+                if inner.stream().into_iter().next().is_some_and(|first| is_punct(&first, ',')) {
+                    plain.push(punct(',', Spacing::Alone, dollar.span()));
+                }
                 plain.push(Ident::new(REPETITION, dollar.span()).into());
                 plain.push(punct('!', Spacing::Alone, dollar.span()));
                 // Braces let a statement follow. Anything else may be half of an expression or of
@@ -173,20 +167,4 @@ fn punct(character: char, spacing: Spacing, span: proc_macro2::Span) -> TokenTre
     let mut punct = Punct::new(character, spacing);
     punct.set_span(span);
     punct.into()
-}
-
-fn has_word(tokens: TokenStream, word: &str) -> bool {
-    tokens.into_iter().any(|token| match &token {
-        TokenTree::Group(inner) => has_word(inner.stream(), word),
-        _ => is_word(&token, word),
-    })
-}
-
-fn has_function_body(tokens: TokenStream) -> bool {
-    let mut in_function = false;
-    tokens.into_iter().any(|token| {
-        in_function = (in_function || is_word(&token, "fn")) && !is_punct(&token, ';');
-        let is_body = in_function && group(&token, Delimiter::Brace).is_some();
-        is_body || matches!(&token, TokenTree::Group(inner) if has_function_body(inner.stream()))
-    })
 }

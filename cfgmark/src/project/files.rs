@@ -2,7 +2,9 @@
 
 use super::workspace::{PackageId, TargetId, Workspace};
 use crate::diagnostic::Text;
-use cfgmark_flow::{Fingerprint, Marks, Module, Outline, Problem, Span, Table, ids, relative_path};
+use cfgmark_flow::{
+    Fingerprint, Macros, Marks, Module, Outline, Problem, Span, Table, ids, relative_path,
+};
 use rayon::prelude::*;
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -48,7 +50,40 @@ struct Wanted {
     mount: Mount,
 }
 
+/// A macro can hide a `mod`, and that module can define more macros. So this goes round until no
+/// file's calls would be read in another way.
 pub fn read_all(workspace: &Workspace) -> Table<FileId, File> {
+    let mut macros = workspace.packages.with(Macros::default());
+    let mut read = HashMap::new();
+    loop {
+        let files = follow_modules(workspace, &macros, read);
+        let known = macros.clone();
+        files.rows().iter().for_each(|file| macros[file.package].extend(&file.outline.macros));
+        let is_settled = |file: &File| {
+            if file.outline.called_macros.is_empty() {
+                return true;
+            }
+            let mut before = known[file.package].clone();
+            before.extend(&file.outline.macros);
+            let mut names = file.outline.called_macros.iter();
+            names.all(|name| macros[file.package].agrees_with(&before, name))
+        };
+        if files.rows().iter().all(is_settled) {
+            return files;
+        }
+        let settled = files.into_rows().into_iter().filter(is_settled);
+        read = settled
+            .map(|file| ((file.package, file.path.clone()), File { mounts: Vec::new(), ..file }))
+            .collect();
+    }
+}
+
+/// Takes files from `read` where it has them.
+fn follow_modules(
+    workspace: &Workspace,
+    macros: &Table<PackageId, Macros>,
+    mut read: HashMap<(PackageId, PathBuf), File>,
+) -> Table<FileId, File> {
     let roots = workspace.targets.iter().map(|(id, target)| {
         let marks = Marks { test_code: target.is_test_code(), ..Marks::default() };
         let mount = Mount { target: id, is_root: true, prefix: String::new(), marks };
@@ -64,10 +99,12 @@ pub fn read_all(workspace: &Workspace) -> Table<FileId, File> {
             Some(((package, wanted.path.canonicalize().ok()?), wanted))
         });
         let found: Vec<_> = found.collect();
-        let new: Vec<_> =
-            found.iter().map(|it| &it.0).filter(|&key| asked.insert(key.clone())).collect();
-        let read = new.par_iter().map(|(package, path)| File::read(workspace, *package, path));
-        for file in read.collect::<Vec<_>>() {
+        let new = found.iter().map(|it| &it.0).filter(|&key| asked.insert(key.clone()));
+        let new: Vec<_> = new.map(|key| (key, read.remove(key))).collect();
+        let new = new.into_par_iter().map(|((package, path), file)| {
+            file.unwrap_or_else(|| File::read(workspace, *package, path, &macros[*package]))
+        });
+        for file in new.collect::<Vec<_>>() {
             known.insert((file.package, file.path.clone()), files.push(file));
         }
         for (key, wanted) in found {
@@ -84,7 +121,7 @@ pub fn read_all(workspace: &Workspace) -> Table<FileId, File> {
 }
 
 impl File {
-    fn read(workspace: &Workspace, package: PackageId, path: &Path) -> File {
+    fn read(workspace: &Workspace, package: PackageId, path: &Path, macros: &Macros) -> File {
         let owner = &workspace.packages[package];
         let id = Fingerprint::of_file(&owner.name, &relative_path(path, &owner.directory));
         let modified = path.metadata().and_then(|it| it.modified()).unwrap_or(SystemTime::now());
@@ -95,7 +132,7 @@ impl File {
         let text = Text::new(relative_path(path, &workspace.root), contents);
         let code = text.source.text().trim_start_matches('\u{feff}');
         let digest = Fingerprint::of_text(code).bits();
-        let (outline, problem) = match (Outline::read(&text.source, id), failure) {
+        let (outline, problem) = match (Outline::read_among(&text.source, id, macros), failure) {
             (Ok(outline), None) => (outline, None),
             (Err(problem), _) => (Outline::default(), Some(problem)),
             (_, Some(message)) => {
