@@ -1,5 +1,6 @@
 //! Benchmarks, one subcommand each. They print Markdown, and exit with 1 if a target is missed.
 
+mod corpus;
 mod project;
 mod recording;
 mod table;
@@ -10,6 +11,8 @@ use std::process::ExitCode;
 /// Measures the figures in cfgmark's docs.
 #[derive(Parser)]
 enum Benchmark {
+    /// `cfgmark test` on published crates, against `cargo test` and the compiler's own counts
+    Corpus(corpus::Options),
     /// The time and memory that tracing adds to a test, against `-C instrument-coverage`
     Recording(recording::Options),
 }
@@ -22,6 +25,7 @@ struct Target {
 
 fn main() -> ExitCode {
     let targets = match Benchmark::parse() {
+        Benchmark::Corpus(options) => corpus::run(&options),
         Benchmark::Recording(options) => recording::run(&options),
     };
     let targets = match targets {

@@ -18,7 +18,6 @@ pub fn checkout() -> &'static Path {
 }
 
 /// Has cargo fetch a published crate, and returns cargo's own copy, which must stay unchanged.
-#[allow(dead_code)]
 pub fn download(name: &str, version: &str) -> Result<PathBuf> {
     let directory = TempDir::with_prefix("cfgmark-bench-")?;
     let manifest = format!(
@@ -38,10 +37,15 @@ pub fn download(name: &str, version: &str) -> Result<PathBuf> {
 impl Project {
     pub fn copy(source: &Path) -> Result<Project> {
         let directory = TempDir::with_prefix("cfgmark-bench-")?;
+        Project::copy_files(source, directory.path())?;
+        Ok(Project { directory })
+    }
+
+    pub fn copy_files(source: &Path, directory: &Path) -> Result<()> {
         let files = WalkDir::new(source).min_depth(1).into_iter();
         for entry in files.filter_entry(|entry| entry.file_name() != "target") {
             let entry = entry?;
-            let copy = directory.path().join(entry.path().strip_prefix(source)?);
+            let copy = directory.join(entry.path().strip_prefix(source)?);
             if entry.file_type().is_dir() {
                 fs::create_dir(&copy)
             } else {
@@ -49,7 +53,7 @@ impl Project {
             }
             .with_context(|| format!("cannot copy {}", entry.path().display()))?;
         }
-        Ok(Project { directory })
+        Ok(())
     }
 
     pub fn root(&self) -> &Path {
