@@ -1,8 +1,10 @@
 //! Benchmarks, one subcommand each. They print Markdown, and exit with 1 if a target is missed.
 
 mod corpus;
+mod peers;
 mod project;
 mod recording;
+mod records;
 mod table;
 
 use clap::Parser;
@@ -15,6 +17,8 @@ enum Benchmark {
     Corpus(corpus::Options),
     /// The time and memory that tracing adds to a test, against `-C instrument-coverage`
     Recording(recording::Options),
+    /// The time that `cfgmark test` takes on published crates, against `cargo llvm-cov`
+    Peers(peers::Options),
 }
 
 /// A figure that cfgmark promises.
@@ -27,6 +31,7 @@ fn main() -> ExitCode {
     let targets = match Benchmark::parse() {
         Benchmark::Corpus(options) => corpus::run(&options),
         Benchmark::Recording(options) => recording::run(&options),
+        Benchmark::Peers(options) => peers::run(&options),
     };
     let targets = match targets {
         Ok(targets) => targets,

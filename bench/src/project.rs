@@ -98,14 +98,16 @@ impl Project {
         command.args(["--test", name]).current_dir(self.root());
         command.env("CARGO_ENCODED_RUSTFLAGS", rustflags.join("\x1f"));
         command.env("CARGO_TARGET_DIR", self.target()).env("CARGO_BUILD_BUILD_DIR", self.target());
-        Message::parse_stream(output(&mut command)?.as_bytes())
-            .find_map(|message| match message {
-                Ok(Message::CompilerArtifact(artifact)) => artifact.executable,
-                _ => None,
-            })
-            .map(PathBuf::from)
-            .with_context(|| format!("cargo built no test named `{name}`"))
+        executable(&mut command)?.with_context(|| format!("cargo built no test named `{name}`"))
     }
+}
+
+/// The program that a cargo command built, which must print its messages as JSON.
+pub fn executable(command: &mut Command) -> Result<Option<PathBuf>> {
+    Ok(Message::parse_stream(output(command)?.as_bytes()).find_map(|message| match message {
+        Ok(Message::CompilerArtifact(artifact)) => artifact.executable.map(PathBuf::from),
+        _ => None,
+    }))
 }
 
 /// The standard output of a command that must succeed.

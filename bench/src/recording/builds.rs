@@ -1,7 +1,7 @@
 //! The kernels built three ways, and one run of one of them.
 
-use super::records::Records;
 use crate::project::{self, Project};
+use crate::records::Records;
 use anyhow::{Context, Result, bail};
 use cfgmark_runtime::format::RECORDS;
 use std::path::PathBuf;

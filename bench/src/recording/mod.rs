@@ -1,13 +1,12 @@
 //! The time and memory that tracing adds to a debug build.
 
 mod builds;
-mod records;
 
 use crate::Target;
-use crate::table::Table;
+use crate::records::Records;
+use crate::table::{Table, geometric_mean};
 use anyhow::{Result, ensure};
 use builds::Build;
-use records::Records;
 use std::time::Duration;
 
 const KERNELS: [&str; 8] = [
@@ -159,10 +158,6 @@ fn extra_memory(builds: &Builds) -> Result<f64> {
     }
     println!("{table}");
     Ok(most)
-}
-
-fn geometric_mean<const N: usize>(values: [f64; N]) -> f64 {
-    (values.iter().map(|value| value.ln()).sum::<f64>() / N as f64).exp()
 }
 
 fn percent(share: f64) -> String {
