@@ -90,6 +90,29 @@ impl<'a> Decoder<'a> {
         &self.hops
     }
 
+    /// The hop that every call begins with.
+    pub fn start(&self) -> HopId {
+        self.start
+    }
+
+    /// How many bits a probe adds to the word, if there is such a probe.
+    #[inline]
+    pub fn width(&self, probe: ProbeId) -> Option<u32> {
+        self.flow.probes.rows().get(probe.index()).map(|it| it.width)
+    }
+
+    /// Moves `at` on to the probe whose code comes first in the low `unread` bits of `word`.
+    /// Changes nothing if there is none.
+    pub fn step(&self, at: &mut ProbeId, word: u64, unread: &mut u32) -> Option<HopId> {
+        let (probes, onward) = (&self.flow.probes, &self.ways[*at].onward);
+        let width = probes[onward.first()?.0].width;
+        let left = unread.checked_sub(width)?;
+        let code = word >> left & ((1 << width) - 1);
+        let way = onward.binary_search_by_key(&code, |(next, _)| probes[*next].code).ok()?;
+        (*at, *unread) = (onward[way].0, left);
+        Some(onward[way].1)
+    }
+
     /// Gives the hops of a stretch in order. Returns nothing, perhaps after giving some, if no
     /// call of this function could have made the stretch.
     pub fn decode(&self, stretch: Stretch, mut emit: impl FnMut(HopId)) -> Option<()> {
@@ -101,13 +124,7 @@ impl<'a> Decoder<'a> {
             emit(self.start);
         }
         while unread > 0 || at != stretch.last {
-            let onward = &self.ways[at].onward;
-            let width = probes[onward.first()?.0].width;
-            unread = unread.checked_sub(width)?;
-            let code = stretch.word >> unread & ((1 << width) - 1);
-            let way = onward.binary_search_by_key(&code, |(next, _)| probes[*next].code).ok()?;
-            emit(onward[way].1);
-            at = onward[way].0;
+            emit(self.step(&mut at, stretch.word, &mut unread)?);
         }
         let ways = &self.ways[at];
         let whole = match stretch.then {

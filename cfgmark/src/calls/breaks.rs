@@ -31,7 +31,8 @@ type Spot = (LinkId, Option<StatementId>);
 
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 struct Trail {
-    open: Option<Spot>,
+    /// The last link that the call is known to have been on.
+    latest: Option<Spot>,
     /// The latest break, if nothing has come after it.
     last: Option<Spot>,
     jumps: BTreeSet<Spot>,
@@ -53,13 +54,23 @@ pub fn breaks(flow: &Flow, calls: &Calls) -> Vec<Break> {
     if calls.list().iter().all(|call| calls.is_complete(call)) {
         return Vec::new();
     }
+    // A hidden jump can land in the middle of a link, which then shows only by its statements.
+    let mut link_of = flow.statements.with(None);
+    for (link, events) in flow.events_by_link().iter() {
+        for event in events {
+            if let Event::Statement(id) = *event {
+                link_of[id] = Some(link);
+            }
+        }
+    }
     let trails = calls.walk(Trail::default(), |trail, event, _| {
         trail.jumps.extend(trail.last.take());
-        match (event, &mut trail.open) {
-            (Event::Begin(link), open) => *open = Some((link, None)),
-            (Event::End(_), open) => *open = None,
-            (Event::Statement(id), Some((_, statement))) => *statement = Some(id),
-            (Event::Broke, open) => trail.last = open.take(),
+        let on = trail.latest.map(|(link, _)| link);
+        match event {
+            Event::Begin(link) => trail.latest = Some((link, None)),
+            Event::End(link) if on != Some(link) => trail.latest = Some((link, None)),
+            Event::Statement(id) => trail.latest = link_of[id].or(on).map(|link| (link, Some(id))),
+            Event::Broke => trail.last = trail.latest,
             _ => {}
         }
     });
@@ -88,4 +99,31 @@ pub fn breaks(flow: &Flow, calls: &Calls) -> Vec<Break> {
         }
     }
     found.into_values().collect()
+}
+
+#[test]
+fn every_call_that_is_not_complete_breaks_on_some_link() {
+    use super::{Call, CallTree};
+    use cfgmark_flow::{Decoder, Id, ProbeId, Stretch};
+    let sample = crate::criteria::testing::Sample::new(
+        "'a: { if a() { m!(break 'a); } b(); } c(); if d() { if e() { f() } } while g() { h(); }",
+    );
+    let (flow, mut random) = (&sample.flow, fastrand::Rng::with_seed(1));
+    let (decoder, mut incomplete) = (Decoder::new(flow), 0);
+    for _ in 0..50_000 {
+        let [jumped, landed, last] = [(); 3].map(|()| ProbeId::new(random.usize(..10)));
+        let mut tree = CallTree::default();
+        let mut push = |parent, first, last, then| {
+            let word = random.u64(..) >> random.u32(58..64);
+            tree.push(parent, Stretch { first, word, last, then }, 1)
+        };
+        let before = push(None, ProbeId::new(0), jumped, Then::Probe(landed));
+        let last = push(Some(before), landed, last, Then::Panicked);
+        let calls = Calls::new(flow, &decoder, &tree, [Call { last, owner: OwnerId(0), count: 1 }]);
+        if calls.list().iter().any(|call| !calls.is_complete(call)) {
+            assert!(breaks(flow, &calls).iter().any(|it| it.cause == Cause::Panic));
+            incomplete += 1;
+        }
+    }
+    assert!(incomplete > 100);
 }

@@ -1,6 +1,6 @@
 //! Grows the call trees of all functions, so that equal beginnings are stored once.
 
-use super::{Call, CallTree, OwnerId, Segment, SegmentId, StretchId};
+use super::{Call, CallTree, OwnerId, SegmentId};
 use cfgmark_flow::{Id, ProbeId, Stretch, Table, Then, ids};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
@@ -24,8 +24,9 @@ pub struct Tip {
 #[derive(Default)]
 struct Growing {
     tree: CallTree,
-    stretches: FxHashMap<Stretch, StretchId>,
-    segments: FxHashMap<Segment, SegmentId>,
+    /// One that directly follows its parent is found there and left out, so a long call costs no
+    /// hashing.
+    segments: FxHashMap<(Option<SegmentId>, Stretch, u64), SegmentId>,
 }
 
 impl CallTrees {
@@ -87,35 +88,28 @@ impl CallTrees {
 
 impl Growing {
     fn add(&mut self, parent: Option<SegmentId>, stretch: Stretch, repeat: u64) -> SegmentId {
-        let stretch =
-            *self.stretches.entry(stretch).or_insert_with(|| self.tree.stretches.push(stretch));
-        let segment = Segment { parent, stretch, repeat };
-        *self.segments.entry(segment).or_insert_with(|| self.tree.segments.push(segment))
+        let tree = &mut self.tree;
+        if let Some(after) = parent.map(|parent| SegmentId::new(parent.index() + 1)) {
+            if after.index() == tree.len() {
+                return tree.push(parent, stretch, repeat);
+            }
+            if tree.parent(after) == parent && tree.stretch(after) == (stretch, repeat) {
+                return after;
+            }
+        }
+        let key = (parent, stretch, repeat);
+        *self.segments.entry(key).or_insert_with(|| tree.push(parent, stretch, repeat))
     }
 }
 
-impl CallTree {
-    /// Adds the calls of `other`, whose owners must come after those here.
-    pub fn append(&mut self, other: CallTree) {
-        if self.calls.is_empty() {
-            *self = other;
-            return;
-        }
-        let (stretches, segments) = (self.stretches.len(), self.segments.len());
-        let moved = |id: SegmentId| SegmentId::new(id.index() + segments);
-        for &stretch in other.stretches.rows() {
-            self.stretches.push(stretch);
-        }
-        for &Segment { parent, stretch, repeat } in other.segments.rows() {
-            let stretch = StretchId::new(stretch.index() + stretches);
-            self.segments.push(Segment { parent: parent.map(moved), stretch, repeat });
-        }
-        self.calls
-            .extend(other.calls.into_iter().map(|call| Call { last: moved(call.last), ..call }));
+impl Tip {
+    /// All but the next probe, for large tables. It is not zero once the call has a segment.
+    pub fn pack(self) -> u64 {
+        (self.tree.index() as u64) << 32 | self.segment.map_or(0, |it| it.index() as u64 + 1)
     }
 
-    pub fn calls_of(&self, owner: OwnerId) -> &[Call] {
-        let start = self.calls.partition_point(|call| call.owner < owner);
-        &self.calls[start..self.calls.partition_point(|call| call.owner <= owner)]
+    pub fn unpack(packed: u64, next: ProbeId) -> Tip {
+        let segment = (packed as u32).checked_sub(1).map(SegmentId);
+        Tip { tree: TreeId::new((packed >> 32) as usize), segment, next }
     }
 }

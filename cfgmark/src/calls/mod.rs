@@ -1,13 +1,18 @@
 //! The recorded calls of one function, and ways to read them without unfolding their repeats.
 
 mod breaks;
+mod chains;
 mod grow;
-mod packed;
+mod pieces;
+mod tree;
 
 pub use breaks::{Cause, breaks};
 pub use grow::{CallTrees, Tip};
+pub use tree::{Call, CallTree};
 
-use cfgmark_flow::{Decoder, Event, Flow, HopId, Id, LinkId, Stretch, Table, Then, ids};
+use cfgmark_flow::{Decoder, Event, Flow, HopId, Id, LinkId, Table, Then, ids};
+use chains::{Chain, chains_under};
+use pieces::Pieces;
 use rustc_hash::FxHashMap;
 use std::hash::Hash;
 
@@ -15,33 +20,12 @@ ids! {
     /// A test, or the calls that belong to none.
     pub OwnerId;
     pub SegmentId;
-    pub StretchId;
+    PieceId;
     StateId;
 }
 
-/// Calls as a tree of segments, in which calls that began alike share their first segments.
-#[derive(Clone, Default)]
-pub struct CallTree {
-    pub stretches: Table<StretchId, Stretch>,
-    /// Each comes after its parent.
-    pub segments: Table<SegmentId, Segment>,
-    pub calls: Vec<Call>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Segment {
-    pub parent: Option<SegmentId>,
-    pub stretch: StretchId,
-    pub repeat: u64,
-}
-
-/// Calls by one owner along one path.
-#[derive(Clone, Copy)]
-pub struct Call {
-    pub last: SegmentId,
-    pub owner: OwnerId,
-    pub count: u64,
-}
+/// Each segment holds its own stretch.
+pub type StretchId = SegmentId;
 
 /// Some of a function's calls, decoded against its graph.
 pub struct Calls<'a> {
@@ -49,17 +33,20 @@ pub struct Calls<'a> {
     decoder: &'a Decoder<'a>,
     tree: &'a CallTree,
     calls: Vec<Call>,
-    /// The segments that those calls pass, in order, each with an owner that passed it.
-    used: Vec<(SegmentId, OwnerId)>,
+    pieces: Pieces<'a>,
+    /// What those calls pass, and the position of the chain that each ends with.
+    chains: Vec<Chain>,
+    last_chains: Vec<usize>,
     /// How many times each hop was made.
     hop_counts: Table<HopId, u64>,
+    /// By a call's last segment, if it has any.
     flaws: FxHashMap<SegmentId, Flaws>,
     /// Calls whose record fits no path of the graph. They count for nothing.
     pub unreadable: u64,
 }
 
-/// What lies between a call's entry and the end of one of its segments.
-#[derive(Clone, Copy, Default)]
+/// What lies on some part of a call.
+#[derive(Clone, Copy, Default, PartialEq)]
 struct Flaws {
     broken: bool,
     skips: bool,
@@ -73,39 +60,65 @@ impl<'a> Calls<'a> {
         tree: &'a CallTree,
         calls: impl IntoIterator<Item = Call>,
     ) -> Self {
-        let mut calls: Vec<Call> = calls.into_iter().collect();
-        let has = |event| -> Table<HopId, bool> {
-            decoder.hops().rows().iter().map(|hop| hop.contains(&event)).collect()
-        };
-        let (breaks, skips) = (has(Event::Broke), has(Event::Skipped));
-        let mut own_flaws = FxHashMap::default();
-        let mut flaws = FxHashMap::<SegmentId, Flaws>::default();
-        for (id, _) in segments_under(tree, &calls) {
-            let segment = tree.segments[id];
-            let own = *own_flaws.entry(segment.stretch).or_insert_with(|| {
-                let mut own = Flaws::default();
-                let mut note = |hop| {
-                    (own.broken, own.skips) = (own.broken || breaks[hop], own.skips || skips[hop])
-                };
-                own.unreadable =
-                    decoder.decode(tree.stretches[segment.stretch], &mut note).is_none();
-                own
-            });
-            let before =
-                segment.parent.and_then(|parent| flaws.get(&parent)).copied().unwrap_or_default();
-            let (broken, skips) = (before.broken || own.broken, before.skips || own.skips);
-            let unreadable = before.unreadable || own.unreadable;
-            if broken || skips || unreadable {
-                flaws.insert(id, Flaws { broken, skips, unreadable });
+        let calls: Vec<Call> = calls.into_iter().collect();
+        let (chains, last_chains) = chains_under(tree, &calls);
+        let mut through = vec![0_u64; chains.len()];
+        for (call, &last) in calls.iter().zip(&last_chains) {
+            through[last] = through[last].saturating_add(call.count);
+        }
+        for (position, chain) in chains.iter().enumerate().rev() {
+            if let Some(parent) = chain.parent {
+                through[parent] = through[parent].saturating_add(through[position]);
             }
         }
-        let is_unreadable =
-            |call: &mut Call| flaws.get(&call.last).is_some_and(|flaws| flaws.unreadable);
-        let unreadable = calls.extract_if(.., is_unreadable).map(|call| call.count).sum();
 
-        let used = segments_under(tree, &calls);
-        let hop_counts = count_hops(decoder, tree, &calls, &used);
-        Calls { flow, decoder, tree, calls, used, hop_counts, flaws, unreadable }
+        let mut pieces = Pieces::new(decoder);
+        let (mut piece_counts, mut chain_flaws) = (Vec::<u64>::new(), Vec::<Flaws>::new());
+        for (chain, through) in chains.iter().zip(through) {
+            let mut flaws = chain.parent.map(|parent| chain_flaws[parent]).unwrap_or_default();
+            for (stretch, repeat) in chain.segments().map(|id| tree.stretch(id)) {
+                let added = pieces.add(stretch, |id, piece| {
+                    if id.index() == piece_counts.len() {
+                        piece_counts.push(0);
+                    }
+                    let count = &mut piece_counts[id.index()];
+                    *count = count.saturating_add(through.saturating_mul(repeat));
+                    flaws.broken |= piece.breaks;
+                    flaws.skips |= piece.skips;
+                });
+                flaws.unreadable |= added.is_none();
+            }
+            chain_flaws.push(flaws);
+        }
+
+        let flaws_of = || calls.iter().zip(last_chains.iter().map(|&last| chain_flaws[last]));
+        if flaws_of().any(|(_, flaws)| flaws.unreadable) {
+            let (bad, good): (Vec<_>, Vec<_>) = flaws_of().partition(|it| it.1.unreadable);
+            let readable: Vec<Call> = good.into_iter().map(|(call, _)| *call).collect();
+            let unreadable = bad.iter().map(|(call, _)| call.count).sum();
+            return Calls { unreadable, ..Calls::new(flow, decoder, tree, readable) };
+        }
+        let flawed = flaws_of().filter(|(_, flaws)| *flaws != Flaws::default());
+        let flaws = flawed.map(|(call, flaws)| (call.last, flaws)).collect();
+        let mut hop_counts = decoder.hops().with(0_u64);
+        for (piece, count) in pieces.all.rows().iter().zip(piece_counts) {
+            for &hop in &piece.hops {
+                hop_counts[hop] = hop_counts[hop].saturating_add(count);
+            }
+        }
+        let unreadable = 0;
+        Calls {
+            flow,
+            decoder,
+            tree,
+            calls,
+            pieces,
+            chains,
+            last_chains,
+            hop_counts,
+            flaws,
+            unreadable,
+        }
     }
 
     pub fn list(&self) -> &[Call] {
@@ -139,26 +152,20 @@ impl<'a> Calls<'a> {
     }
 
     /// The stretches of one call in order, each with how many times it repeats.
-    pub fn stretches(&self, call: &Call) -> Vec<(StretchId, u64)> {
-        let upward = std::iter::successors(Some(call.last), |&id| self.tree.segments[id].parent);
-        let mut all: Vec<_> =
-            upward.map(|id| self.tree.segments[id]).map(|it| (it.stretch, it.repeat)).collect();
-        all.reverse();
-        all
+    pub fn stretches(&self, call: &Call) -> impl Iterator<Item = (StretchId, u64)> {
+        self.tree.path(call.last).map(|id| (id, self.tree.stretch(id).1))
     }
 
     pub fn each_event(&self, stretch: StretchId, mut visit: impl FnMut(Event)) {
-        let emit = |hop| self.decoder.hops()[hop].iter().for_each(|&event| visit(event));
-        self.decoder
-            .decode(self.tree.stretches[stretch], emit)
-            .expect("unreadable calls were set aside");
+        let stretch = self.tree.stretch(stretch).0;
+        self.pieces.each(stretch, |piece| self.events_of(piece).for_each(&mut visit));
     }
 
     /// Every event of one call, unfolded as it is read.
     pub fn events(&self, call: &Call) -> impl Iterator<Item = Event> {
-        self.stretches(call).into_iter().flat_map(|(stretch, repeat)| {
+        self.stretches(call).flat_map(|(id, repeat)| {
             let mut events = Vec::new();
-            self.each_event(stretch, |event| events.push(event));
+            self.each_event(id, |event| events.push(event));
             let length = events.len().saturating_mul(repeat as usize);
             events.into_iter().cycle().take(length)
         })
@@ -166,31 +173,50 @@ impl<'a> Calls<'a> {
 
     /// What came after the call's last probe.
     pub fn ending(&self, call: &Call) -> Then {
-        self.tree.stretches[self.tree.segments[call.last].stretch].then
+        self.tree.stretch(call.last).0.then
     }
 
     /// How many times one call passed an event that `counts` is true of.
     pub fn count_in(&self, call: &Call, counts: impl Fn(Event) -> bool) -> u64 {
         let mut sum = 0_u64;
-        for (stretch, repeat) in self.stretches(call) {
-            self.each_event(stretch, |event| {
-                sum = sum.saturating_add(repeat * u64::from(counts(event)))
-            });
-        }
+        self.tally(call, |event, times| sum = sum.saturating_add(times * u64::from(counts(event))));
         sum
     }
 
     /// How many times one call began each link.
     pub fn link_counts(&self, call: &Call) -> Table<LinkId, u64> {
-        let mut counts = self.flow.graph.links.with(0);
-        for (stretch, repeat) in self.stretches(call) {
-            self.each_event(stretch, |event| {
-                if let Event::Begin(link) = event {
-                    counts[link] += repeat;
-                }
-            });
-        }
+        let mut counts = self.flow.graph.links.with(0_u64);
+        self.tally(call, |event, times| {
+            if let Event::Begin(link) = event {
+                counts[link] = counts[link].saturating_add(times);
+            }
+        });
         counts
+    }
+
+    /// Gives the events of one call in no order, each with some of the times that it happened.
+    fn tally(&self, call: &Call, mut add: impl FnMut(Event, u64)) {
+        let mut add_piece = |piece, times| self.events_of(piece).for_each(|it| add(it, times));
+        let mut path = self.tree.path(call.last).map(|id| self.tree.stretch(id));
+        // A table of all the pieces pays for itself only in a long call.
+        for (stretch, repeat) in path.by_ref().take(self.pieces.all.len() / 64) {
+            self.pieces.each(stretch, |piece| add_piece(piece, repeat));
+        }
+        let mut path = path.peekable();
+        if path.peek().is_some() {
+            let mut counts = self.pieces.all.with(0_u64);
+            for (stretch, repeat) in path {
+                self.pieces.each(stretch, |it| counts[it] = counts[it].saturating_add(repeat));
+            }
+            counts
+                .iter()
+                .filter(|it| *it.1 > 0)
+                .for_each(|(piece, &times)| add_piece(piece, times));
+        }
+    }
+
+    fn events_of(&self, piece: PieceId) -> impl Iterator<Item = Event> {
+        self.pieces.all[piece].hops.iter().flat_map(|&hop| &self.decoder.hops()[hop]).copied()
     }
 
     /// Runs a finite-state machine over every call, and returns the state that each ended in.
@@ -206,29 +232,33 @@ impl<'a> Calls<'a> {
         let first = states.push(start.clone());
         let mut numbers = FxHashMap::from_iter([(start, first)]);
         let mut after_hop = FxHashMap::<(StateId, HopId), StateId>::default();
-        let mut after_stretch = FxHashMap::<(StateId, StretchId), StateId>::default();
-        let mut advance = |from: StateId, stretch: StretchId, owner| {
-            *after_stretch.entry((from, stretch)).or_insert_with(|| {
-                let mut at = from;
-                self.decoder.decode(self.tree.stretches[stretch], |hop| {
-                    at = *after_hop.entry((at, hop)).or_insert_with(|| {
-                        let mut state = states[at].clone();
-                        self.decoder.hops()[hop]
-                            .iter()
-                            .for_each(|&event| step(&mut state, event, owner));
-                        *numbers.entry(state).or_insert_with_key(|state| states.push(state.clone()))
-                    });
-                });
-                at
-            })
+        let mut after_piece = FxHashMap::<(StateId, PieceId), StateId>::default();
+        let mut advance = |from: StateId, piece: PieceId, owner| {
+            if let Some(&known) = after_piece.get(&(from, piece)) {
+                return known;
+            }
+            let to = self.pieces.all[piece].hops.iter().fold(from, |at, &hop| {
+                *after_hop.entry((at, hop)).or_insert_with(|| {
+                    let mut state = states[at].clone();
+                    self.decoder.hops()[hop].iter().for_each(|&it| step(&mut state, it, owner));
+                    *numbers.entry(state).or_insert_with_key(|state| states.push(state.clone()))
+                })
+            });
+            after_piece.insert((from, piece), to);
+            to
         };
-        let mut ends = FxHashMap::<SegmentId, StateId>::default();
-        for &(id, owner) in &self.used {
-            let Segment { parent, stretch, repeat } = self.tree.segments[id];
-            let from = parent.map_or(first, |parent| ends[&parent]);
-            ends.insert(id, iterate(from, repeat, |state| advance(state, stretch, owner)));
+        let mut ends = Vec::with_capacity(self.chains.len());
+        for chain in &self.chains {
+            let from = chain.parent.map_or(first, |parent| ends[parent]);
+            ends.push(chain.segments().fold(from, |from, id| {
+                let (stretch, repeat) = self.tree.stretch(id);
+                iterate(from, repeat, |mut at| {
+                    self.pieces.each(stretch, |piece| at = advance(at, piece, chain.owner));
+                    at
+                })
+            }));
         }
-        self.calls.iter().map(|call| states[ends[&call.last]].clone()).collect()
+        self.last_chains.iter().map(|&last| states[ends[last]].clone()).collect()
     }
 }
 
@@ -246,39 +276,6 @@ fn iterate(mut state: StateId, times: u64, mut next: impl FnMut(StateId) -> Stat
         }
     }
     state
-}
-
-fn segments_under(tree: &CallTree, calls: &[Call]) -> Vec<(SegmentId, OwnerId)> {
-    let mut seen = fixedbitset::FixedBitSet::with_capacity(tree.segments.len());
-    let mut used = Vec::new();
-    for call in calls {
-        let upward = std::iter::successors(Some(call.last), |&id| tree.segments[id].parent);
-        used.extend(upward.take_while(|id| !seen.put(id.index())).map(|id| (id, call.owner)));
-    }
-    used.sort_unstable();
-    used
-}
-
-fn count_hops(
-    decoder: &Decoder,
-    tree: &CallTree,
-    calls: &[Call],
-    used: &[(SegmentId, OwnerId)],
-) -> Table<HopId, u64> {
-    let mut through = FxHashMap::<SegmentId, u64>::default();
-    calls.iter().for_each(|call| *through.entry(call.last).or_default() += call.count);
-    let mut stretch_counts = FxHashMap::<StretchId, u64>::default();
-    for &(id, _) in used.iter().rev() {
-        let (segment, count) = (tree.segments[id], through.remove(&id).unwrap_or(0));
-        *stretch_counts.entry(segment.stretch).or_default() += count.saturating_mul(segment.repeat);
-        segment.parent.into_iter().for_each(|parent| *through.entry(parent).or_default() += count);
-    }
-    let mut counts = decoder.hops().with(0_u64);
-    for (stretch, count) in stretch_counts {
-        decoder
-            .decode(tree.stretches[stretch], |hop| counts[hop] = counts[hop].saturating_add(count));
-    }
-    counts
 }
 
 #[test]

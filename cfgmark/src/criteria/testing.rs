@@ -1,7 +1,7 @@
 //! Graphs, runs and flows for the tests of the path criteria.
 
 use super::{Coverage, Reach, Status, Subject, Total};
-use crate::calls::{Call, CallTree, Calls, OwnerId, Segment};
+use crate::calls::{Call, CallTree, Calls, OwnerId};
 use crate::steps::Steps;
 use cfgmark_flow::*;
 use fastrand::Rng;
@@ -100,10 +100,9 @@ impl Sample {
         let Sample { source, flow, reach } = self;
         let mut tree = CallTree::default();
         for call in calls {
-            let last = call.iter().fold(None, |parent, &(stretch, repeat)| {
-                let stretch = tree.stretches.push(stretch);
-                Some(tree.segments.push(Segment { parent, stretch, repeat }))
-            });
+            let last = call
+                .iter()
+                .fold(None, |parent, &(stretch, repeat)| Some(tree.push(parent, stretch, repeat)));
             tree.calls.push(Call { last: last.unwrap(), owner: OwnerId::new(0), count: 1 });
         }
         let (decoder, head) = (Decoder::new(flow), Span::default());

@@ -10,7 +10,7 @@ use std::path::Path;
 pub const EXTENSION: &str = "cfgmark";
 const MAGIC: &[u8; 8] = b"cfgmarkA";
 /// Users keep these files, so any change to what they hold needs a new version and a migration.
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
 pub fn encode(sessions: &[Session]) -> Vec<u8> {
     let header = [&MAGIC[..], &VERSION.to_le_bytes(), &[0; 4]].concat();
@@ -34,10 +34,9 @@ pub fn decode(bytes: &[u8]) -> Result<Vec<Session>> {
     ensure!(number(&rest[4..])? == crc32fast::hash(&rest[8..]), "it is damaged or cut short");
     let sessions: Vec<Session> = postcard::from_bytes(&rest[8..]).context("it is damaged")?;
     let is_sound = |session: &Session| {
-        session
-            .trees
-            .values()
-            .all(|tree| tree.calls.iter().all(|call| call.owner <= session.stray()))
+        session.trees.values().all(|tree| {
+            tree.is_sound() && tree.calls.iter().all(|call| call.owner <= session.stray())
+        })
     };
     ensure!(sessions.iter().all(is_sound), "it is damaged");
     Ok(sessions)

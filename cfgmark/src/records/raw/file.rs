@@ -6,7 +6,7 @@ use cfgmark_flow::{Id, ProbeId, Then};
 use cfgmark_runtime::format::{
     self, Birth, ChunkHead, DURING_PANIC, Ends, Entry, GRANULE, Header, Plain, Slot, UNGUARDED,
 };
-use memmap2::Mmap;
+use memmap2::{Mmap, UncheckedAdvice};
 use std::collections::HashMap;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -65,7 +65,7 @@ impl RecordFile {
             whole.then(|| arguments.split_terminator('\0').skip(1).map(str::to_owned).collect());
 
         let mut threads = HashMap::<ThreadId, Thread>::new();
-        for (entry, text) in contents.entries() {
+        for (_, entry, text) in contents.entries() {
             if entry.parent != Entry::NOTE {
                 contents.check(entry.parent, entry.word)?;
                 continue;
@@ -94,13 +94,18 @@ impl RecordFile {
         owner: impl Fn(ThreadId) -> OwnerId,
     ) -> Result<()> {
         let contents = Contents::map(&self.path)?;
-        let tips = vec![None; contents.bytes.len() / ENTRY];
-        let mut reader = Reader { contents: &contents, trees, tips };
-        for (entry, _) in contents.entries().filter(|(entry, _)| entry.parent != Entry::NOTE) {
+        let tips = vec![0; contents.bytes.len() / ENTRY];
+        let mut reader = Reader { contents: &contents, trees, tips, unread: Vec::new() };
+        for (offset, entry, _) in contents.entries().filter(|it| it.1.parent != Entry::NOTE) {
             let then = match entry.ends.then {
                 Ends::LEFT => Then::Left,
                 Ends::PANICKED => Then::Panicked,
                 Ends::LOST => Then::Lost,
+                // Reading these as they come keeps to the part of the file that is in memory.
+                _ if entry.count > 0 => {
+                    reader.tip(offset)?;
+                    continue;
+                }
                 _ => continue,
             };
             let (tip, owner) = (reader.tip(entry.parent)?, owner(ThreadId(entry.owner)));
@@ -149,22 +154,32 @@ impl Contents {
         Ok(Contents { bytes, chunks })
     }
 
-    fn of_kind(&self, kind: u32) -> impl Iterator<Item = &[u8]> {
-        self.chunks
-            .iter()
-            .filter(move |chunk| chunk.0 == kind)
-            .map(|chunk| &self.bytes[chunk.1.clone()])
+    /// Where the contents of each such chunk start, and their bytes. Going on to one lets go of
+    /// the memory of those before, so that a large file is never all there at once.
+    fn of_kind(&self, kind: u32) -> impl Iterator<Item = (usize, &[u8])> {
+        const KEPT: usize = 16 << 20;
+        self.chunks.iter().filter(move |chunk| chunk.0 == kind).map(|(_, range)| {
+            if let Some(behind) = range.start.checked_sub(KEPT) {
+                // SAFETY: the mapping is shared and read-only, so its pages come back as they were.
+                let _ = unsafe {
+                    self.bytes.unchecked_advise_range(UncheckedAdvice::DontNeed, 0, behind)
+                };
+            }
+            (range.start, &self.bytes[range.clone()])
+        })
     }
 
-    /// Each entry, with its text if it is a whole note.
-    fn entries(&self) -> impl Iterator<Item = (Entry, Option<&[u8]>)> {
-        self.of_kind(ChunkHead::ENTRIES).flat_map(|mut rest| {
+    /// Each entry, with its offset in the file, and its text if it is a whole note.
+    fn entries(&self) -> impl Iterator<Item = (u64, Entry, Option<&[u8]>)> {
+        self.of_kind(ChunkHead::ENTRIES).flat_map(|(start, mut rest)| {
+            let end = start + rest.len();
             std::iter::from_fn(move || {
                 let entry = Entry::read(rest).filter(|entry| entry.parent != 0)?;
+                let offset = (end - rest.len()) as u64;
                 rest = &rest[ENTRY..];
                 let text = rest.get(..entry.count as usize).filter(|_| entry.parent == Entry::NOTE);
                 rest = &rest[text.map_or(0, |text| text.len().next_multiple_of(ENTRY))..];
-                Some((entry, text))
+                Some((offset, entry, text))
             })
         })
     }
@@ -172,7 +187,7 @@ impl Contents {
     /// The calls that had not ended when the process did.
     fn slots(&self) -> impl Iterator<Item = Slot> {
         let cells =
-            self.of_kind(ChunkHead::SLOTS).flat_map(|it| it.chunks_exact(size_of::<Slot>()));
+            self.of_kind(ChunkHead::SLOTS).flat_map(|it| it.1.chunks_exact(size_of::<Slot>()));
         cells.filter_map(Slot::read).filter(|slot| slot.parent != 0)
     }
 
@@ -194,30 +209,31 @@ impl Contents {
 struct Reader<'a> {
     contents: &'a Contents,
     trees: &'a mut CallTrees,
-    /// Where each entry that has been read leaves a call.
-    tips: Vec<Option<Tip>>,
+    /// Where each entry that has been read leaves a call, packed. It is zero for the rest.
+    tips: Vec<u64>,
+    /// Room for the entries between one that is wanted and one that has been read.
+    unread: Vec<usize>,
 }
 
 impl Reader<'_> {
     fn tip(&mut self, mut parent: u64) -> Result<Tip> {
-        let mut unread = Vec::new();
         let mut tip = loop {
             if is_function(parent) {
                 break self.trees.root(parent);
             }
             let entry = self.contents.stretch(parent)?;
             let cell = parent as usize / ENTRY;
-            if let Some(tip) = self.tips[cell] {
-                break tip;
+            if self.tips[cell] != 0 {
+                break Tip::unpack(self.tips[cell], probe(entry.ends.then));
             }
-            ensure!(unread.len() < self.tips.len(), "a call in it is damaged");
-            unread.push(cell);
+            ensure!(self.unread.len() < self.tips.len(), "a call in it is damaged");
+            self.unread.push(cell);
             parent = entry.parent;
         };
-        for cell in unread.into_iter().rev() {
+        while let Some(cell) = self.unread.pop() {
             let entry = self.contents.stretch((cell * ENTRY) as u64)?;
             tip = self.extend(tip, entry.word, entry.ends, entry.count);
-            self.tips[cell] = Some(tip);
+            self.tips[cell] = tip.pack();
         }
         Ok(tip)
     }
