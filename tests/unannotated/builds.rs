@@ -136,3 +136,34 @@ fn members_are_chosen_as_cargo_chooses_them() {
     assert_eq!(report.figures("side", "branch"), [1, 2]);
     assert!(report.names("unmeasured").contains(&"my_core::*"));
 }
+
+#[test]
+fn traced_code_links_into_libraries_that_are_loaded_at_run_time() {
+    let project = Project::empty();
+    let members = "members = ['core', 'app']\nexclude = ['between', 'derive']";
+    project.write("Cargo.toml", format!("[workspace]\nresolver = '2'\n{members}"));
+    let package = |name: &str, more: &str, code: &str| {
+        let manifest = format!("[package]\nname = 'my-{name}'\nedition = '2021'\n{more}");
+        project.write(format!("{name}/Cargo.toml"), manifest);
+        project.write(format!("{name}/src/lib.rs"), code);
+    };
+    let uses = |name: &str| format!("[dependencies]\nmy-{name}.path = '../{name}'\n");
+    package("core", "", super::SIDE);
+    package("between", &uses("core"), "pub use my_core::side;");
+    package(
+        "derive",
+        &(uses("between") + "[lib]\nproc-macro = true"),
+        "#[proc_macro]\npub fn left(_: proc_macro::TokenStream) -> proc_macro::TokenStream {\n\
+         my_between::side(true).to_string().parse().unwrap() }",
+    );
+    package(
+        "app",
+        &(uses("derive")
+            + "my-core.path = '../core'\n[lib]\ncrate-type = ['rlib', 'cdylib', 'staticlib']"),
+        "#[no_mangle]\npub extern \"C\" fn run() -> i32 { my_core::side(false) + my_derive::left!() }",
+    );
+    project.write("app/tests/runs.rs", "#[test]\nfn runs() { assert_eq!(my_app::run(), 0); }");
+    let report = traced(&project, &["--workspace", "--tests"], 0);
+    assert_eq!(report.figures("side", "branch"), [1, 2]);
+    assert!(report.names("unmeasured").is_empty());
+}

@@ -23,7 +23,7 @@ use cfgmark_flow::{Fingerprint, Observer};
 use faults::Refusals;
 use plan::{BuildDir, Crate, Plan};
 use rayon::prelude::*;
-use recorder::Recorder;
+use recorder::{Home, Recorder};
 use rewrite::Rewriter;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -63,7 +63,11 @@ impl Driver<'_> {
             let status = std::thread::scope(|scope| {
                 // The shim builds it if this is late, and reports any error.
                 scope.spawn(|| {
-                    Recorder::new(&plan, None).ensure(&plan, self.toolchain.rustc.as_os_str())
+                    Recorder::new(&plan, None).ensure(
+                        &plan,
+                        self.toolchain.rustc.as_os_str(),
+                        Home::Program,
+                    )
                 });
                 self.cargo(&plan, invocation, only_build)
             })?;

@@ -93,6 +93,11 @@ impl BuildDir {
         self.0.join("built").join(name)
     }
 
+    /// An empty file, which says that the build is a member's or leads to one.
+    pub fn traced_mark(&self, name: &str) -> PathBuf {
+        self.0.join("traced").join(name)
+    }
+
     /// `own`, and those of the members' builds that `links` lead to.
     pub fn gaps(&self, own: Vec<Gap>, mut links: Vec<String>) -> Vec<Gap> {
         let (mut gaps, mut seen) = (BTreeSet::from_iter(own), BTreeSet::new());

@@ -4,18 +4,33 @@
 //! time. The interface's own machine code is then thrown away, and the recorder defines the same
 //! symbols for run time. That is how a `const fn` can record on stable Rust.
 
+mod rlib;
+
 use super::plan::Plan;
+use crate::files::replace_quickly;
 use anyhow::{Context, Result, ensure};
 use cfgmark_runtime::SOURCES;
+use rlib::{with_metadata_of, without_code};
 use rustix::fs::{FlockOperation, flock};
 use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::Duration;
 
 /// The name that traced code knows the interface by.
 pub const CRATE: &str = "__cfgmark_rt";
 const RECORDER: &str = "__cfgmark_recorder";
+const UNKNOWN_FORM: &str = "the compiler wrote a library in an unknown form";
+
+/// What the recorder is linked into. In a program it can reach its thread-local directly, which
+/// takes a sixth off the cost of a call, so the form for libraries is built only if one needs it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Home {
+    Program,
+    /// One that is loaded at run time, or may become part of such a one.
+    Library,
+}
 
 pub struct Recorder {
     directory: PathBuf,
@@ -33,81 +48,113 @@ impl Recorder {
     }
 
     /// Lets a crate name the interface. One that never does is not affected.
-    pub fn flags(&self) -> [OsString; 4] {
+    pub fn flags(&self, home: Home) -> [OsString; 4] {
         let join = |start: String, path: &Path| {
             [OsStr::new(&start), path.as_os_str()].into_iter().collect()
         };
-        let library = join(format!("{CRATE}="), &self.library(CRATE));
-        ["--extern".into(), library, "-L".into(), join("dependency=".to_owned(), &self.directory)]
+        let interface = join(format!("{CRATE}="), &self.library(home, CRATE));
+        let search = join("dependency=".to_owned(), &self.directory.join(home.relocation_model()));
+        ["--extern".into(), interface, "-L".into(), search]
     }
 
-    fn library(&self, name: &str) -> PathBuf {
-        self.directory.join(format!("lib{name}.rlib"))
+    fn library(&self, home: Home, name: &str) -> PathBuf {
+        self.directory.join(home.relocation_model()).join(format!("lib{name}.rlib"))
     }
 
     /// Builds it, unless it is there or another process gets there first.
-    pub fn ensure(&self, plan: &Plan, rustc: &OsStr) -> Result<()> {
-        if self.library(CRATE).exists() {
+    pub fn ensure(&self, plan: &Plan, rustc: &OsStr, home: Home) -> Result<()> {
+        // The interface is written last.
+        let is_built = |home| self.library(home, CRATE).exists();
+        if is_built(home) {
             return Ok(());
         }
         let cannot_write = || format!("cannot write to {}", self.directory.display());
-        fs::create_dir_all(self.directory.join("draft")).with_context(cannot_write)?;
+        fs::create_dir_all(&self.directory).with_context(cannot_write)?;
         let lock = fs::File::create(self.directory.join("lock")).with_context(cannot_write)?;
         flock(&lock, FlockOperation::LockExclusive)?;
-        if self.library(CRATE).exists() {
-            return Ok(());
+        if !is_built(Home::Program) {
+            self.build_for_programs(plan, rustc)?;
         }
+        if !is_built(home) {
+            self.build_for_libraries(plan, rustc)?;
+        }
+        Ok(())
+    }
+
+    fn build_for_programs(&self, plan: &Plan, rustc: &OsStr) -> Result<()> {
         for (name, text) in SOURCES {
-            crate::files::replace_quickly(&self.directory.join("src").join(name), text.as_bytes())?;
+            replace_quickly(&self.directory.join("src").join(name), text.as_bytes())?;
         }
-        let compile = |name: &str, root: &str, more: &[&str]| {
-            let mut command = Command::new(rustc);
-            command.current_dir(&self.directory).env("CFGMARK_BUILD_ROOT", &plan.root);
-            command.args([root, "--crate-name", name, "--target", &self.target]).args(more);
-            command.args([
-                "--crate-type=rlib",
-                "--edition=2024",
-                "--cap-lints=allow",
-                "-Ccodegen-units=1",
-            ]);
-            let output = command.output().context("cannot run rustc")?;
-            let errors = String::from_utf8_lossy(&output.stderr);
-            ensure!(
-                output.status.success(),
-                "cannot build the recorder, which needs Rust 1.88 or later:\n{errors}"
-            );
-            Ok(())
-        };
-        compile(
-            RECORDER,
-            "src/lib.rs",
-            &["-Copt-level=3", "--cfg=cfgmark_driven", "--cfg=feature=\"record\""],
-        )?;
-        compile(
-            CRATE,
-            "src/interface.rs",
-            &["--out-dir=draft", &format!("--extern={RECORDER}=lib{RECORDER}.rlib")],
-        )?;
-        let whole = fs::read(self.directory.join(format!("draft/lib{CRATE}.rlib")))?;
-        let stripped =
-            without_code(&whole).context("the compiler wrote a library in an unknown form")?;
-        crate::files::replace_quickly(&self.library(CRATE), &stripped)
+        let metadata = self.draft(RECORDER, "rmeta");
+        let _ = fs::remove_file(&metadata);
+        let mut recorder = self.recorder_command(plan, rustc, Home::Program);
+        // The interface needs only the metadata, which is ready long before the machine code.
+        let (recorder, interface) = std::thread::scope(|scope| {
+            let recorder = scope.spawn(|| succeed(&mut recorder));
+            while !metadata.exists() && !recorder.is_finished() {
+                std::thread::sleep(Duration::from_millis(2));
+            }
+            let mut command = self.command(plan, rustc, CRATE, "src/interface.rs");
+            let interface =
+                succeed(command.arg(format!("--extern={RECORDER}=draft/lib{RECORDER}.rmeta")));
+            (recorder.join().expect("it does not panic"), interface)
+        });
+        recorder.and(interface)?;
+        let stripped = without_code(&fs::read(self.draft(CRATE, "rlib"))?).context(UNKNOWN_FORM)?;
+        self.publish(Home::Program, &fs::read(self.draft(RECORDER, "rlib"))?, &stripped)
+    }
+
+    /// Crates are compiled against the recorder for programs, so this one must pass for that.
+    fn build_for_libraries(&self, plan: &Plan, rustc: &OsStr) -> Result<()> {
+        succeed(&mut self.recorder_command(plan, rustc, Home::Library))?;
+        let usual = |name| fs::read(self.library(Home::Program, name));
+        let own = fs::read(self.draft(RECORDER, "rlib"))?;
+        let recorder = with_metadata_of(&own, &usual(RECORDER)?).context(UNKNOWN_FORM)?;
+        self.publish(Home::Library, &recorder, &usual(CRATE)?)
+    }
+
+    fn publish(&self, home: Home, recorder: &[u8], interface: &[u8]) -> Result<()> {
+        replace_quickly(&self.library(home, RECORDER), recorder)?;
+        replace_quickly(&self.library(home, CRATE), interface)
+    }
+
+    fn draft(&self, name: &str, extension: &str) -> PathBuf {
+        self.directory.join(format!("draft/lib{name}.{extension}"))
+    }
+
+    fn recorder_command(&self, plan: &Plan, rustc: &OsStr, home: Home) -> Command {
+        let mut command = self.command(plan, rustc, RECORDER, "src/lib.rs");
+        command.args(["-Copt-level=3", "--cfg=cfgmark_driven", "--cfg=feature=\"record\""]);
+        command.arg("--emit=metadata,link");
+        command.arg(format!("-Crelocation-model={}", home.relocation_model()));
+        command
+    }
+
+    fn command(&self, plan: &Plan, rustc: &OsStr, name: &str, root: &str) -> Command {
+        let mut command = Command::new(rustc);
+        command.current_dir(&self.directory).env("CFGMARK_BUILD_ROOT", &plan.root);
+        command.args([root, "--crate-name", name, "--target", &self.target, "--out-dir=draft"]);
+        command.args(["--crate-type=rlib", "--edition=2024", "--cap-lints=allow"]);
+        command.arg("-Ccodegen-units=1");
+        command
     }
 }
 
-/// The `ar` archive with only its metadata, and an index of no symbols, which linkers insist on.
-fn without_code(library: &[u8]) -> Option<Vec<u8>> {
-    const MAGIC: &[u8] = b"!<arch>\n";
-    const HEADER: usize = 60;
-    let index = format!("{:<16}{:<12}{:<6}{:<6}{:<8}{:<10}`\n\0\0\0\0", "/", 0, 0, 0, 0, 4);
-    let (mut kept, mut rest) = ([MAGIC, index.as_bytes()].concat(), library.strip_prefix(MAGIC)?);
-    while !rest.is_empty() {
-        let size: usize = std::str::from_utf8(rest.get(48..58)?).ok()?.trim().parse().ok()?;
-        let member;
-        (member, rest) = rest.split_at_checked(HEADER + size.next_multiple_of(2))?;
-        if member.starts_with(b"lib.rmeta") {
-            kept.extend(member);
+impl Home {
+    fn relocation_model(self) -> &'static str {
+        match self {
+            Home::Program => "pie",
+            Home::Library => "pic",
         }
     }
-    Some(kept)
+}
+
+fn succeed(rustc: &mut Command) -> Result<()> {
+    let output = rustc.output().context("cannot run rustc")?;
+    let errors = String::from_utf8_lossy(&output.stderr);
+    ensure!(
+        output.status.success(),
+        "cannot build the recorder, which needs Rust 1.88 or later:\n{errors}"
+    );
+    Ok(())
 }

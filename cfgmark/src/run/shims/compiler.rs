@@ -5,7 +5,7 @@ use super::{target, values};
 use crate::records::Gap;
 use crate::run::faults::Fault;
 use crate::run::plan::{self, Built, Crate, Plan};
-use crate::run::recorder::Recorder;
+use crate::run::recorder::{Home, Recorder};
 use anyhow::{Context, Result};
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel};
 use cfgmark_flow::relative_path;
@@ -40,12 +40,23 @@ pub fn run(plan: &Plan, mut program: Vec<OsString>) -> Result<ExitCode> {
     program.splice(..0, plan.wrapper.clone().map(OsString::from));
     let recorder = Recorder::new(plan, target(&arguments));
     let found = member(plan, &arguments);
+    let is_loaded =
+        |kind: &OsStr| ["cdylib", "dylib", "proc-macro", "staticlib"].iter().any(|it| kind == *it);
+    let home = match values(&arguments, "--crate-type").any(is_loaded) {
+        true => Home::Library,
+        false => Home::Program,
+    };
     // Any crate may depend on a member, or expand one of its macros.
     if values(&arguments, "--out-dir").next().is_some() {
-        arguments.extend(recorder.flags());
+        arguments.extend(recorder.flags(home));
+    }
+    if found.is_some()
+        || super::links(&arguments).iter().any(|it| plan.build.traced_mark(it).exists())
+    {
+        crate::files::replace_quickly(&plan.build.traced_mark(&build_name(&arguments)), &[])?;
+        recorder.ensure(plan, program.last().context("cargo named no compiler")?, home)?;
     }
     let Some((member, root)) = found else { return become_this(command(&program, &arguments)) };
-    recorder.ensure(plan, program.last().context("cargo named no compiler")?)?;
     Compilation { plan, member, program, arguments, root }.run()
 }
 
@@ -59,6 +70,13 @@ fn member<'p>(plan: &'p Plan, arguments: &[OsString]) -> Option<(&'p Crate, usiz
             |it: &OsString| Path::new(it).canonicalize().is_ok_and(|it| it == member.root_file);
         Some((member, arguments.iter().position(is_root)?))
     })
+}
+
+/// The crate's name and cargo's hash.
+fn build_name(arguments: &[OsString]) -> String {
+    let name = values(arguments, "--crate-name").next().unwrap_or_default();
+    let hash = values(arguments, "-C").find_map(|it| it.to_str()?.strip_prefix("extra-filename="));
+    name.to_string_lossy().into_owned() + hash.unwrap_or_default()
 }
 
 fn command(program: &[OsString], arguments: &[OsString]) -> Command {
@@ -86,7 +104,7 @@ impl Compilation<'_> {
             // The driver will change the mirror and start again. With no list of inputs, cargo
             // does not take this build to be up to date.
             let _ = std::fs::remove_file(self.dep_info());
-            plan::write_json(&self.plan.build.faults().join(self.name()), &fault)?;
+            plan::write_json(&self.plan.build.faults().join(build_name(&self.arguments)), &fault)?;
             return end_like(original.status);
         }
         original.finish()
@@ -137,16 +155,9 @@ impl Compilation<'_> {
         self.arguments.iter().any(|argument| argument == "--test")
     }
 
-    /// The crate's name and cargo's hash.
-    fn name(&self) -> String {
-        let mut options = values(&self.arguments, "-C");
-        let hash = options.find_map(|option| option.to_str()?.strip_prefix("extra-filename="));
-        self.member.name.clone() + hash.unwrap_or_default()
-    }
-
     fn dep_info(&self) -> PathBuf {
         let directory = values(&self.arguments, "--out-dir").next().unwrap_or_default();
-        Path::new(directory).join(self.name() + ".d")
+        Path::new(directory).join(build_name(&self.arguments) + ".d")
     }
 
     fn note(&self, gaps: Vec<Gap>) -> Result<()> {
@@ -156,7 +167,7 @@ impl Compilation<'_> {
             links: super::links(&self.arguments),
             gaps,
         };
-        plan::write_json(&self.plan.build.built(&self.name()), &built)
+        plan::write_json(&self.plan.build.built(&build_name(&self.arguments)), &built)
     }
 
     /// Rust files that the compiler read and that the mirror does not hold.

@@ -8,7 +8,7 @@ use super::runner::Program;
 use crate::project::SuiteName;
 use crate::records::{About, RunDir, Style};
 use crate::run::plan::Plan;
-use crate::run::recorder::Recorder;
+use crate::run::recorder::{Home, Recorder};
 use anyhow::{Context, Result};
 use std::ffi::OsString;
 use std::path::Path;
@@ -32,7 +32,7 @@ pub fn rustdoc(plan: &Plan, arguments: Vec<OsString>) -> Result<ExitCode> {
     if plan.build.has_faults() {
         return super::process::stop_cargo();
     }
-    command.args(Recorder::new(plan, super::target(&arguments)).flags());
+    command.args(Recorder::new(plan, super::target(&arguments)).flags(Home::Program));
     if !super::values(&arguments, "--test-args")
         .any(|it| it.as_encoded_bytes().starts_with(b"--format"))
     {
