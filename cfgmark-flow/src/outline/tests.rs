@@ -42,6 +42,7 @@ fn a_macro_that_could_show_or_change_its_items_is_not() {
         "($i:item) => { quoting!($i); }",
         "($($t:tt)*) => { const $($t)* }",
         "($($t:tt)*) => { #[attribute($($t)*)] struct S; }",
+        "($i:item) => { mod inner { $i } }",
         "($first:tt $($t:tt)*) => { $($t)* }",
         "(fn f() {}) => {}; ($i:item) => { $i }",
         "($i:item) => { $i } } macro_rules! m { ($i:item) => { quoting!($i); }",

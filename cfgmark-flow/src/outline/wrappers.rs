@@ -1,7 +1,7 @@
 //! Tells which `macro_rules!` only wrap the items given to them, as `cfg_unix! { fn f() {} }` does.
 
 use super::Marks;
-use super::attrs::{Attributes, group, is_punct};
+use super::attrs::{Attributes, group, is_punct, is_word};
 use proc_macro2::{Delimiter, Group, TokenTree};
 use std::collections::BTreeSet;
 
@@ -81,6 +81,14 @@ impl Uses {
                     at_start.then_some(())?;
                     self.search(&inner, names, Place { marks, ..place })?;
                     (after, true)
+                }
+                // In a module they would have other names, and their own modules other files.
+                (keyword, _) if is_word(keyword, "mod") => {
+                    let is_end = |it: &&TokenTree| {
+                        is_punct(it, ';') || group(it, Delimiter::Brace).is_some()
+                    };
+                    let end = std::slice::from_ref(after.iter().find(is_end)?);
+                    (!mentions(end, names)).then_some((after, false))?
                 }
                 (TokenTree::Ident(callee), [bang, TokenTree::Group(arguments), after @ ..])
                     if is_punct(bang, '!') =>
