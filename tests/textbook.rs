@@ -33,23 +33,17 @@ fn unannotated_functions_give_the_expected_verdicts_and_figures() {
 }
 
 fn check_figures(project: &Project, expected: &toml::Table) {
-    let mut checked = 0;
     for case in expected["control"].as_array().unwrap() {
         let [function, tests] = ["function", "tests"].map(|key| case[key].as_str().unwrap());
         let report =
             project.report(&["--function", function, "--filter", tests, "--criterion=all"]);
-        let figures = case["figures"].as_table().unwrap().iter();
-        for (criterion, pair) in
-            figures.filter(|it| ["statement", "branch", "prime", "basis"].contains(&&**it.0))
-        {
+        for (criterion, pair) in case["figures"].as_table().unwrap() {
             let pair: [u64; 2] = pair.clone().try_into().unwrap();
             assert_eq!(
                 report.figures(function, criterion),
                 pair,
                 "{criterion} of {function} by {tests}"
             );
-            checked += 1;
         }
     }
-    assert!(checked > 0);
 }

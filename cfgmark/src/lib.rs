@@ -2,6 +2,7 @@
 //!
 //! Data flows one way: source → graph → records → obligations and verdicts → output.
 
+mod call_graph;
 mod calls;
 mod commands;
 mod config;
@@ -20,6 +21,7 @@ mod report;
 mod required;
 mod run;
 mod steps;
+mod study;
 mod words;
 
 pub use commands::main;

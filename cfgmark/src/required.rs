@@ -2,10 +2,12 @@
 
 use crate::calls::{CallTree, Calls};
 use crate::cover::covering_paths;
-use crate::criteria::{Criterion, Reach, Status, Subject, Total};
-use crate::diagnostic::Place;
+use crate::criteria::detail::Detail;
+use crate::criteria::{Criterion, Reach, Shared, Status, TestNames, Total};
+use crate::diagnostic::{Diagnostic, Place};
 use crate::project::Function;
 use crate::steps::{Steps, letters};
+use crate::study::{Rules, Study};
 use crate::words::Words;
 use cfgmark_flow::{Decoder, Flow, Graph, LinkId, Node, Way};
 use serde::Serialize;
@@ -21,6 +23,8 @@ pub struct Required {
     pub total: Option<u128>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub limit: Option<String>,
+    #[serde(skip_serializing_if = "Detail::is_none")]
+    pub detail: Detail,
     pub required: Vec<RequiredPath>,
     /// The columns of each covering path's `choices`.
     pub decisions: Vec<Decision>,
@@ -36,6 +40,8 @@ pub struct RequiredPath {
     pub place: Place,
     pub path: String,
     pub text: Words,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<Words>,
 }
 
 #[derive(Serialize)]
@@ -54,31 +60,38 @@ pub struct CoveringPath {
 }
 
 impl Required {
-    pub fn new(function: Function, flow: &Flow, criterion: &Criterion) -> Required {
+    /// Also returns what is wrong in the rules for this function.
+    pub fn new(
+        rules: &Rules,
+        function: Function,
+        flow: &Flow,
+        criterion: &Criterion,
+    ) -> (Required, Vec<Diagnostic>) {
         let (text, graph) = (&function.file.text, &flow.graph);
         let (reach, steps) = (Reach::new(flow, |_, _| true), Steps::new(flow));
         let (decoder, tree) = (Decoder::new(flow), CallTree::default());
-        let coverage = (criterion.measure)(&Subject {
-            source: &text.source,
-            head: function.code.head,
-            flow,
-            reach: &reach,
-            steps: &steps,
-            calls: &Calls::new(flow, &decoder, &tree, []),
-            counts: &Default::default(),
-            list_at_most: MOST_LISTED,
-        });
+        let calls = Calls::new(flow, &decoder, &tree, []);
+        let mut study = Study::new(rules, function, &steps, &calls, reach);
+        let tests = TestNames::default();
+        study.justify_links(&tests);
+        let (mut problems, shared) = (std::mem::take(&mut study.problems), Shared::default());
+        let subject = study.subject(&tests, &shared, MOST_LISTED);
+        let coverage = study.measure(&subject, criterion, &mut problems);
         let (total, limit) = match coverage.total {
             Total::Exact(total) => (Some(total), None),
             Total::Limited(reason) => (None, Some(reason)),
         };
         let needed: Vec<_> =
             coverage.listed.into_iter().filter(|it| it.status == Status::Missing).collect();
-        let runs: Vec<Vec<LinkId>> = needed.iter().map(|it| it.links.clone()).collect();
+        let runs: Vec<Vec<LinkId>> = needed
+            .iter()
+            .flat_map(|it| [it.links.clone(), it.other_links.clone()])
+            .filter(|it| !it.is_empty())
+            .collect();
 
         let forks: Vec<&Node> =
             graph.nodes.rows().iter().filter(|node| node.out.len() > 1).collect();
-        let cover = covering_paths(flow, &reach, &runs).into_iter().map(|path| {
+        let cover = covering_paths(flow, subject.reach, &runs).into_iter().map(|path| {
             let choices = forks
                 .iter()
                 .map(|node| path.iter().filter_map(|&link| choice(graph, node, link)).collect());
@@ -99,8 +112,10 @@ impl Required {
             place: text.place(it.span),
             path: letters(&it.links),
             text: it.words,
+            notes: it.notes,
         });
-        Required {
+        let required = Required {
+            detail: coverage.detail,
             function: function.name.to_owned(),
             criterion: criterion.name,
             total,
@@ -109,7 +124,8 @@ impl Required {
             decisions: decisions.collect(),
             links: graph.links.ids().map(|link| link.to_string()).collect(),
             cover: cover.collect(),
-        }
+        };
+        (required, problems)
     }
 }
 

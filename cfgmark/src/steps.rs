@@ -1,13 +1,14 @@
 //! Steps: the words for a link, and the links that a user's words name.
 
 use crate::words::{Words, likeliest};
-use cfgmark_flow::{Event, Flow, LinkId, Logic, Table, Way, spelling};
+use cfgmark_flow::{Event, Flow, LinkId, Logic, Span, Table, Way, spelling};
 use std::collections::HashMap;
 
 pub struct Steps<'a> {
     flow: &'a Flow,
     /// For each subject and way, its places in source order, and the links of each place.
     places: HashMap<(String, Way), Vec<Vec<LinkId>>>,
+    spans: HashMap<(String, Way), Vec<Span>>,
     /// Which place a link is, counted from 1, where its text has several.
     ordinals: Table<LinkId, Option<usize>>,
 }
@@ -35,10 +36,12 @@ impl<'a> Steps<'a> {
         found.sort_by_key(|&(span, _, _, link)| (span, link));
 
         let mut places = HashMap::<_, Vec<Vec<LinkId>>>::new();
-        let mut latest = HashMap::new();
+        let mut spans = HashMap::<_, Vec<Span>>::new();
         for (span, text, way, link) in found {
             let list = places.entry((text.clone(), way)).or_default();
-            if latest.insert((text, way), span) != Some(span) {
+            let known = spans.entry((text, way)).or_default();
+            if known.last() != Some(&span) {
+                known.push(span);
                 list.push(Vec::new());
             }
             list.last_mut().expect("each place starts with a push").push(link);
@@ -51,7 +54,7 @@ impl<'a> Steps<'a> {
                 .filter(|_| list.len() > 1)
                 .map(|at| at + 1)
         });
-        Steps { flow, ordinals: ordinals.collect(), places }
+        Steps { flow, ordinals: ordinals.collect(), places, spans }
     }
 
     /// What sends a call down `link`, if it leaves a node with a choice.
@@ -65,6 +68,20 @@ impl<'a> Steps<'a> {
             Some(ordinal) => words.text(format!(" #{ordinal}")),
             None => words,
         })
+    }
+
+    pub fn flow(&self) -> &'a Flow {
+        self.flow
+    }
+
+    /// The words for one outcome of the code at `span`, numbered if its text stands elsewhere too.
+    pub fn words_at(&self, text: &str, way: Way, span: Span) -> Words {
+        let words = Words::default().code(text).text(" ").text(way.words());
+        let spans = self.spans.get(&(spelling(text), way)).filter(|spans| spans.len() > 1);
+        match spans.and_then(|spans| spans.iter().position(|it| it.end == span.end)) {
+            Some(position) => words.text(format!(" #{}", position + 1)),
+            None => words,
+        }
     }
 
     /// The choices that a test makes along a path: "`a` is true, then `b` is false".

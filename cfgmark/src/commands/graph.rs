@@ -1,22 +1,29 @@
 //! `cfgmark graph`.
 
-use super::{Exit, emit, read_project};
+use super::{Exit, emit, read_project, read_records};
+use crate::call_graph::CallGraph;
 use crate::drawing::Drawing;
 use crate::project::selection::Selection;
+use crate::project::{Function, Project};
 use crate::render;
 use anyhow::Result;
 use std::path::PathBuf;
 
-/// Print one function's flow graph, with no build
+/// Print one function's flow graph, or the call graph, with no build
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   cfgmark graph price
   cfgmark graph src/cart.rs:40 --format mermaid
-  cfgmark graph Stack::pop --format dot | dot -Tpng > pop.png")]
+  cfgmark graph Stack::pop --format dot | dot -Tpng > pop.png
+  cfgmark graph --calls")]
 pub struct Graph {
     /// Any unique end of the function's path, or its FILE:LINE
-    function: String,
+    #[arg(required_unless_present = "calls")]
+    function: Option<String>,
+    /// Print who calls whom, and which of those calls the tests made
+    #[arg(long)]
+    calls: bool,
     /// How to print it
     #[arg(long, value_enum, default_value = "text")]
     format: Format,
@@ -38,13 +45,28 @@ enum Format {
 impl Graph {
     pub fn run(self) -> Result<Exit> {
         let project = read_project(&self.selection)?;
-        let function = project.pick_function(&self.function)?;
+        let function =
+            self.function.as_ref().map(|name| project.pick_function(name)).transpose()?;
+        let Some(function) = function.filter(|_| !self.calls) else {
+            return self.call_graph(&project, function);
+        };
         let drawing = Drawing::new(function, function.flow()?);
         emit(self.output.as_deref(), |out| match self.format {
             Format::Text => render::graph::text(out, &drawing),
             Format::Json => render::json(out, &drawing),
             Format::Dot => render::graph::dot(out, &drawing),
             Format::Mermaid => render::graph::mermaid(out, &drawing),
+        })?;
+        Ok(Exit::Clean)
+    }
+
+    fn call_graph(&self, project: &Project, centre: Option<Function>) -> Result<Exit> {
+        let graph = CallGraph::new(project, &read_records(project), centre);
+        emit(self.output.as_deref(), |out| match self.format {
+            Format::Text => render::calls::text(out, &graph),
+            Format::Json => render::json(out, &graph),
+            Format::Dot => render::calls::dot(out, &graph),
+            Format::Mermaid => render::calls::mermaid(out, &graph),
         })?;
         Ok(Exit::Clean)
     }

@@ -9,11 +9,12 @@ mod paths;
 mod report;
 mod test;
 
-use crate::criteria::{self, Criterion};
+use crate::config::Config;
+use crate::criteria;
 use crate::diagnostic::Diagnostic;
 use crate::project::selection::Selection;
 use crate::project::{Project, Workspace};
-use crate::words::likeliest;
+use crate::records::{self, Recording, Store};
 use anyhow::Result;
 use clap::{Parser, Subcommand};
 use std::ffi::OsString;
@@ -67,6 +68,17 @@ enum Format {
     Json,
 }
 
+/// Flags that change what the criteria require.
+#[derive(clap::Args)]
+struct Bounds {
+    /// For `path`, how many times a path may go round each loop [default: 2]
+    #[arg(long, value_name = "N")]
+    laps: Option<u32>,
+    /// Count the error links of `?` apart, under `error-link`, and in no other criterion
+    #[arg(long)]
+    errors_apart: bool,
+}
+
 /// `arguments` start with the program's name.
 pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
     let arguments: Vec<OsString> = arguments.into_iter().collect();
@@ -100,7 +112,31 @@ impl Command {
 }
 
 fn read_project(selection: &Selection) -> Result<Project> {
-    Ok(Project::read(Workspace::find(selection)?))
+    let project = Project::read(Workspace::find(selection)?);
+    for file in project.files.rows().iter().filter(|file| project.is_selected(file)) {
+        if let Some(problem) = &file.problem {
+            let warning = Diagnostic::warning(format!("{} cannot be read as Rust", file.text.name));
+            say(warning.at(file.text.place(problem.span), &problem.message).render());
+        }
+    }
+    Ok(project)
+}
+
+fn read_records(project: &Project) -> Recording {
+    let (stored, warnings) = Store::of(&project.workspace).read_all(project, None, waiting);
+    Recording::new(records::choose(project, stored), warnings)
+}
+
+impl Bounds {
+    /// The workspace's settings, with these flags on top.
+    fn config(&self, project: &Project) -> Result<Config> {
+        let config = Config::read(&project.workspace)?;
+        Ok(Config {
+            laps: self.laps.or(config.laps),
+            errors_apart: self.errors_apart || config.errors_apart,
+            ..config
+        })
+    }
 }
 
 /// Tells the user something that is not a result.
@@ -134,15 +170,6 @@ fn emit(file: Option<&Path>, write: impl FnOnce(&mut dyn Write) -> io::Result<()
         }
         _ => Ok(()),
     }
-}
-
-fn criterion(name: &str) -> Result<&'static Criterion, Diagnostic> {
-    criteria::ALL.iter().find(|criterion| criterion.name == name.trim()).ok_or_else(|| {
-        let names: Vec<&str> = criteria::ALL.iter().map(|criterion| criterion.name).collect();
-        Diagnostic::error(format!("there is no criterion `{name}`"))
-            .help(format!("did you mean `{}`?", likeliest(name, &names).unwrap_or(&"")))
-            .note("note", format!("the criteria are {}", names.join(", ")))
-    })
 }
 
 /// The criteria, for the long help of a flag.

@@ -1,9 +1,11 @@
 //! `cfgmark paths`.
 
-use super::{Exit, Format, criteria_help, criterion, emit, read_project};
+use super::{Bounds, Exit, Format, criteria_help, emit, read_project, say};
+use crate::diagnostic::Severity;
 use crate::project::selection::Selection;
 use crate::render;
 use crate::required::Required;
+use crate::study::Rules;
 use anyhow::Result;
 use std::path::PathBuf;
 
@@ -26,19 +28,28 @@ pub struct Paths {
     #[arg(short, long, value_name = "PATH")]
     output: Option<PathBuf>,
     #[command(flatten)]
+    bounds: Bounds,
+    #[command(flatten)]
     selection: Selection,
 }
 
 impl Paths {
     pub fn run(self) -> Result<Exit> {
-        let criterion = criterion(&self.criterion)?;
+        let criterion = crate::criteria::named(&self.criterion)?;
         let project = read_project(&self.selection)?;
         let function = project.pick_function(&self.function)?;
-        let required = Required::new(function, function.flow()?, criterion);
+        let config = self.bounds.config(&project)?;
+        let rules = Rules::new(&project, &config, |it| !project.is_selected(it.file));
+        let (required, problems) = Required::new(&rules, function, function.flow()?, criterion);
+        problems.iter().for_each(|problem| say(problem.render()));
         emit(self.output.as_deref(), |out| match self.format {
             Format::Text => render::paths::text(out, &required),
             Format::Json => render::json(out, &required),
         })?;
-        Ok(Exit::Clean)
+        Ok(if problems.iter().any(|it| it.severity == Severity::Error) {
+            Exit::NotDone
+        } else {
+            Exit::Clean
+        })
     }
 }

@@ -1,12 +1,12 @@
 //! `cfgmark report`.
 
-use super::{Exit, Format, criteria_help, criterion, emit, read_project, waiting};
-use crate::config::Config;
+use super::{Bounds, Exit, Format, criteria_help, emit, read_project, read_records};
+use crate::config::{Config, Threshold};
 use crate::criteria::{self, Criterion};
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::project::selection::Selection;
 use crate::project::{Function, Project};
-use crate::records::{self, Recording, Store};
+use crate::records::Recording;
 use crate::render::report::{Length, PER_FUNCTION, Page};
 use crate::{render, report};
 use anyhow::Result;
@@ -21,6 +21,7 @@ const MOST_LISTED: usize = 1000;
 Examples:
   cfgmark report
   cfgmark report --function price --criterion branch,prime
+  cfgmark report --criterion mcdc --fail-under mcdc=100
   cfgmark report --filter bulk_discount
   cfgmark report --format json --output paths.json")]
 pub struct Report {
@@ -43,6 +44,11 @@ pub struct Options {
     #[arg(short, long, value_name = "NAME,…", value_delimiter = ',', default_value = "branch")]
     #[arg(long_help = criteria_help("What to measure, or `all`"))]
     criterion: Vec<String>,
+    /// Exit with 1 if less than this share of a criterion is covered
+    #[arg(long, value_name = "NAME=PERCENT", value_delimiter = ',')]
+    fail_under: Vec<String>,
+    #[command(flatten)]
+    bounds: Bounds,
     /// List every function and every gap
     #[arg(long)]
     full: bool,
@@ -57,23 +63,26 @@ pub struct Options {
 impl Report {
     pub fn run(self) -> Result<Exit> {
         let project = read_project(&self.selection)?;
-        let config = Config::read(&project.workspace)?;
-        self.options.check(&project)?;
-        let (stored, warnings) = Store::of(&project.workspace).read_all(&project, None, waiting);
-        self.options.report(
-            &project,
-            &config,
-            &Recording::new(records::choose(&project, stored), warnings),
-        )
+        let config = self.options.config(&project)?;
+        self.options.report(&project, &config, &read_records(&project))
     }
 }
 
 impl Options {
-    /// Finds the mistakes that can be told before any test is run.
-    pub fn check(&self, project: &Project) -> Result<(), Diagnostic> {
-        self.criteria()?;
+    /// The settings with these flags on top. This finds the mistakes that need no records.
+    pub fn config(&self, project: &Project) -> Result<Config> {
+        let mut config = self.bounds.config(project)?;
+        // The file's totals are for all tests and all functions.
+        config.thresholds.retain(|it| {
+            self.filter.is_none() && (self.function.is_empty() || !it.filters.is_empty())
+        });
+        for text in &self.fail_under {
+            config.thresholds.push(threshold(text)?);
+        }
+        self.criteria(&config)?;
         let names = std::cell::LazyCell::new(|| project.function_names(|_| false));
-        self.function.iter().try_for_each(|name| names.check_exists(name))
+        self.function.iter().try_for_each(|name| names.check_exists(name))?;
+        Ok(config)
     }
 
     pub fn report(
@@ -85,9 +94,10 @@ impl Options {
         let is_short = self.format == Format::Text && !self.full && self.function.is_empty();
         let request = report::Request {
             filter: self.filter.as_deref(),
-            criteria: self.criteria()?,
+            criteria: self.criteria(config)?,
             functions: self.functions(project, recording)?,
             list_at_most: if is_short { PER_FUNCTION } else { MOST_LISTED },
+            finds_nearest: !is_short,
         };
         if recording.runs.is_empty() {
             recording.warnings.iter().for_each(|warning| super::say(warning.render()));
@@ -106,22 +116,29 @@ impl Options {
         })?;
         Ok(if report.problems.iter().any(|problem| problem.severity == Severity::Error) {
             Exit::NotDone
-        } else if report.tests.iter().any(|test| test.verdict.is_off_path()) {
+        } else if report.tests.iter().any(|test| test.verdict.is_off_path())
+            || !report.missed_thresholds.is_empty()
+        {
             Exit::Findings
         } else {
             Exit::Clean
         })
     }
 
-    fn criteria(&self) -> Result<Vec<&'static Criterion>, Diagnostic> {
+    fn criteria(&self, config: &Config) -> Result<Vec<&'static Criterion>, Diagnostic> {
+        let implied = config
+            .thresholds
+            .iter()
+            .map(|it| it.criterion.name)
+            .chain(config.errors_apart.then_some("error-link"));
         let mut chosen = Vec::<&Criterion>::new();
-        for name in &self.criterion {
-            let named =
-                if name == "all" { criteria::ALL } else { std::slice::from_ref(criterion(name)?) };
-            let new: Vec<_> = named
-                .iter()
-                .filter(|it| chosen.iter().all(|known| known.name != it.name))
-                .collect();
+        for name in self.criterion.iter().map(String::as_str).chain(implied) {
+            let named = if name == "all" {
+                criteria::ALL
+            } else {
+                std::slice::from_ref(criteria::named(name)?)
+            };
+            let new: Vec<_> = named.iter().filter(|it| !chosen.contains(it)).collect();
             chosen.extend(new);
         }
         Ok(chosen)
@@ -142,6 +159,17 @@ impl Options {
         functions.dedup_by_key(|function| function.id);
         Ok(functions)
     }
+}
+
+fn threshold(text: &str) -> Result<Threshold, Diagnostic> {
+    let (name, number) = text.split_once('=').unwrap_or(("branch", text));
+    let percent =
+        number.trim().trim_end_matches('%').parse().ok().filter(|it| (0.0..=100.0).contains(it));
+    let percent = percent.ok_or_else(|| {
+        Diagnostic::error(format!("`{text}` is no threshold"))
+            .help("give a percentage, as in `--fail-under branch=90`")
+    })?;
+    Ok(Threshold { criterion: criteria::named(name)?, percent, place: None, filters: Vec::new() })
 }
 
 fn not_traced(function: Function) -> Diagnostic {

@@ -1,7 +1,6 @@
 //! `cfgmark test`.
 
 use super::{Exit, export, progress, read_project, report, say, waiting};
-use crate::config::Config;
 use crate::diagnostic::Diagnostic;
 use crate::project::selection::{Flags, Selection};
 use crate::records::{self, Recording, Store};
@@ -97,8 +96,7 @@ impl Test {
             (read_project(&self.selection), toolchain.join().expect("it does not panic"))
         });
         let (project, toolchain) = (&project?, &toolchain?);
-        let config = &Config::read(&project.workspace)?;
-        self.report.check(project)?;
+        let config = &self.report.config(project)?;
         let store = &Store::of(&project.workspace);
         let lock = store.lock(waiting)?;
         // A run that was cut off has left its records unsealed, and its faults are not this run's.

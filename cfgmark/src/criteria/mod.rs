@@ -4,67 +4,89 @@ mod basis;
 mod blocks;
 mod branch;
 mod budget;
+pub mod detail;
+mod edge_pair;
+mod lcsaj;
+mod logic;
+mod loops;
+pub mod nearest;
 mod order;
 mod path_text;
 mod prime;
 mod reach;
+mod sites;
+mod specified;
 mod statement;
 mod subgraph;
+mod subject;
 #[cfg(test)]
 pub(crate) mod testing;
 mod trie;
+mod whole;
 
 pub use blocks::{BlockId, BlockView};
+pub use loops::LapRange;
 pub use reach::Reach;
 pub use subgraph::{Routes, Subgraph};
+pub use subject::{DEFAULT_LAPS, Settings, Shared, Subject, TestNames};
 pub use trie::{PrefixId, Trie};
 
-use crate::calls::Calls;
-use crate::steps::Steps;
-use crate::words::Words;
-use cfgmark_flow::{Event, Flow, LinkId, Source, Span};
-use rustc_hash::FxHashMap;
+use crate::diagnostic::Diagnostic;
+use crate::words::{Words, likeliest};
+use cfgmark_flow::{LinkId, Span};
+use detail::Detail;
+use nearest::Nearest;
 
 pub struct Criterion {
     pub name: &'static str,
     /// What it has one obligation for.
     pub each: &'static str,
     pub measure: fn(&Subject) -> Coverage,
+    /// Its obligations are paths, which a test can follow part of the way.
+    pub has_paths: bool,
+}
+
+const fn of_places(
+    name: &'static str,
+    measure: fn(&Subject) -> Coverage,
+    each: &'static str,
+) -> Criterion {
+    Criterion { name, each, measure, has_paths: false }
+}
+
+const fn of_paths(
+    name: &'static str,
+    measure: fn(&Subject) -> Coverage,
+    each: &'static str,
+) -> Criterion {
+    Criterion { name, each, measure, has_paths: true }
 }
 
 pub static ALL: &[Criterion] = &[
-    Criterion {
-        name: "statement",
-        each: "statement or tail expression",
-        measure: statement::measure,
-    },
-    Criterion {
-        name: "branch",
-        each: "link that leaves a decision or a case",
-        measure: branch::measure,
-    },
-    Criterion {
-        name: "prime",
-        each: "simple path that lies in no longer one",
-        measure: prime::measure,
-    },
-    Criterion { name: "basis", each: "unit of the cyclomatic number", measure: basis::measure },
+    of_places("statement", statement::measure, "statement or tail expression"),
+    of_places("decision", logic::decision, "outcome of a whole decision, and each arm"),
+    of_paths("branch", branch::measure, "link that leaves a decision or a case"),
+    of_places("condition", logic::condition, "truth value of a condition"),
+    of_paths("compound", logic::compound::measure, "way to evaluate a decision"),
+    of_places("mcdc", logic::mcdc::unique_cause, "condition, shown to decide by itself"),
+    of_places("mcdc-masking", logic::mcdc::masking, "condition, seen both ways unmasked"),
+    of_paths("edge-pair", edge_pair::measure, "path of two edges between blocks"),
+    of_paths("prime", prime::measure, "simple path that lies in no longer one"),
+    of_paths(
+        "boundary-interior",
+        whole::boundary_interior,
+        "path to the exit or to its first repeat",
+    ),
+    of_paths("path", whole::path, "entry-to-exit path, up to a bound on laps"),
+    of_paths("basis", basis::measure, "unit of the cyclomatic number"),
+    of_paths("lcsaj", lcsaj::measure, "run of code in text order, with its jump"),
+    of_places("loop-boundary", loops::boundary, "loop, times zero, one and many laps"),
+    of_places("loop-range", loops::range, "lap count of interest in a known range"),
+    of_places("entry-exit", sites::entry_exit, "entry, `return`, `?` and end"),
+    of_places("call", sites::call, "call site"),
+    of_paths("error-link", sites::error_link, "`?`, which must fail"),
+    of_paths("specified", specified::measure, "path that cfgmark.toml lists"),
 ];
-
-/// One function, as a criterion sees it.
-pub struct Subject<'a> {
-    pub source: &'a Source,
-    /// The function's name, for obligations that have no other place.
-    pub head: Span,
-    pub flow: &'a Flow,
-    pub reach: &'a Reach,
-    pub steps: &'a Steps<'a>,
-    pub calls: &'a Calls<'a>,
-    /// How many times each event happened. Those that never did are absent.
-    pub counts: &'a FxHashMap<Event, u64>,
-    /// How many obligations of each status to list. Totals are exact whatever this is.
-    pub list_at_most: usize,
-}
 
 #[derive(Clone, Debug, Default)]
 pub struct Coverage {
@@ -75,6 +97,9 @@ pub struct Coverage {
     pub excused: u128,
     /// Some or all of the obligations, the most useful first.
     pub listed: Vec<Obligation>,
+    pub detail: Detail,
+    /// What the calls did that the user said they could not.
+    pub flags: Vec<(Span, String)>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -88,10 +113,15 @@ pub struct Obligation {
     pub status: Status,
     /// Where a reader should look.
     pub span: Span,
-    /// What meets it.
+    /// What meets it. Justifications go by this, so it does not depend on the calls.
     pub words: Words,
     /// The run of links that a call must take to meet it. It may be empty.
     pub links: Vec<LinkId>,
+    /// A second run, if it takes two.
+    pub other_links: Vec<LinkId>,
+    /// How it stands with the calls so far.
+    pub notes: Vec<Words>,
+    pub nearest: Option<Nearest>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -101,48 +131,47 @@ pub enum Status {
     Justified(String),
 }
 
+pub fn named(name: &str) -> Result<&'static Criterion, Diagnostic> {
+    ALL.iter().find(|criterion| criterion.name == name.trim()).ok_or_else(|| {
+        let names: Vec<&str> = ALL.iter().map(|criterion| criterion.name).collect();
+        Diagnostic::error(format!("there is no criterion `{name}`"))
+            .help(format!("did you mean `{}`?", likeliest(name, &names).unwrap_or(&"")))
+            .note("note", format!("the criteria are {}", names.join(", ")))
+    })
+}
+
+impl PartialEq for Criterion {
+    fn eq(&self, other: &Criterion) -> bool {
+        self.name == other.name
+    }
+}
+
 impl Default for Total {
     fn default() -> Total {
         Total::Exact(0)
     }
 }
 
-impl Subject<'_> {
-    pub fn saw(&self, event: Event) -> bool {
-        self.counts.contains_key(&event)
+impl Obligation {
+    pub fn new(status: Status, span: Span, words: Words, links: Vec<LinkId>) -> Obligation {
+        Obligation {
+            status,
+            span,
+            words,
+            links,
+            other_links: Vec::new(),
+            notes: Vec::new(),
+            nearest: None,
+        }
     }
+}
 
-    /// The status of an obligation that lies on `links`.
-    pub fn status(&self, covered: bool, links: &[LinkId]) -> Status {
-        match links.iter().find_map(|&link| self.reach.excuse(link)) {
+impl Status {
+    pub fn new(covered: bool, excuse: Option<&str>) -> Status {
+        match excuse {
             _ if covered => Status::Covered,
             Some(reason) => Status::Justified(reason.to_owned()),
             None => Status::Missing,
         }
-    }
-
-    /// Counts obligations that are few enough to go through one by one. `describe` is called only
-    /// for those that get listed.
-    pub fn tally<T>(
-        &self,
-        obligations: impl IntoIterator<Item = (Status, T)>,
-        describe: impl Fn(T) -> (Span, Words, Vec<LinkId>),
-    ) -> Coverage {
-        let mut counts = [0_u128; 3];
-        let mut listed = Vec::new();
-        for (status, item) in obligations {
-            let count = match status {
-                Status::Covered => &mut counts[0],
-                Status::Missing => &mut counts[1],
-                Status::Justified(_) => &mut counts[2],
-            };
-            *count += 1;
-            if *count <= self.list_at_most as u128 {
-                let (span, words, links) = describe(item);
-                listed.push(Obligation { status, span, words, links });
-            }
-        }
-        let [covered, missing, excused] = counts;
-        Coverage { covered, total: Total::Exact(covered + missing), excused, listed }
     }
 }

@@ -18,7 +18,7 @@ impl PathText<'_> {
             .or(choices.last());
         let outcome = look_at.and_then(|(_, link)| self.built.graph.links[*link].outcome.as_ref());
         let span = outcome.map_or(self.subject.head, |outcome| outcome.span);
-        Obligation { status, span, words: self.words(&links, &choices), links }
+        Obligation::new(status, span, self.words(&links, &choices), links)
     }
 
     /// Whether `link` is worth naming wherever it is taken. Passing over arms is not, since the

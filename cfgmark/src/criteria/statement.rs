@@ -2,16 +2,15 @@
 
 use super::{Coverage, Subject};
 use crate::words::Words;
-use cfgmark_flow::{Event, Span};
+use cfgmark_flow::Event;
 
 pub fn measure(subject: &Subject) -> Coverage {
-    let statements = subject.reach.events.iter().filter_map(|&event| {
-        let Event::Statement(id) = event else { return None };
-        let links = subject.reach.links_of(event);
-        Some((subject.status(subject.saw(event), links), (subject.flow.statements[id], links)))
-    });
-    subject.tally(statements, |(span, links): (Span, &[_])| {
+    let statements =
+        subject.reach.events.iter().copied().filter(|it| matches!(it, Event::Statement(_)));
+    subject.tally_events(statements, |event| {
+        let Event::Statement(id) = event else { unreachable!("only those were kept") };
+        let span = subject.flow.statements[id];
         let first_line = subject.source.text()[span.range()].lines().next().unwrap_or_default();
-        (span, Words::default().code(first_line.trim_end()).text(" runs"), links.to_vec())
+        (span, Words::default().code(first_line.trim_end()).text(" runs"))
     })
 }

@@ -40,7 +40,11 @@ impl<'a> Subgraph<'a> {
     }
 
     pub fn routes_to_exit(&self) -> Routes {
-        Routes::new(self.graph.exit(), &self.into, |link| self.graph.links[link].from)
+        self.routes_to(self.graph.exit())
+    }
+
+    pub fn routes_to(&self, node: NodeId) -> Routes {
+        Routes::new(node, &self.into, |link| self.graph.links[link].from)
     }
 }
 

@@ -1,6 +1,6 @@
 //! Graphs, runs and flows for the tests of the path criteria.
 
-use super::{Coverage, Reach, Status, Subject, Total};
+use super::{Coverage, Reach, Settings, Shared, Status, Subgraph, Subject, Total};
 use crate::calls::{Call, CallTree, Calls, OwnerId};
 use crate::steps::Steps;
 use cfgmark_flow::*;
@@ -107,8 +107,24 @@ impl Sample {
         }
         let (decoder, head) = (Decoder::new(flow), Span::default());
         let calls = &Calls::new(flow, &decoder, &tree, tree.calls.iter().copied());
-        let (steps, counts) = (&Steps::new(flow), &calls.event_counts());
-        criterion(&Subject { source, head, flow, reach, steps, calls, counts, list_at_most })
+        let (steps, settings, shared) =
+            (&Steps::new(flow), &Settings::default(), &Shared::default());
+        let built = &Subgraph::new(&flow.graph, |link| reach.has(link));
+        let (tests, lists_covered) = (&[None].into_iter().collect(), true);
+        criterion(&Subject {
+            source,
+            head,
+            flow,
+            reach,
+            built,
+            steps,
+            settings,
+            calls,
+            tests,
+            shared,
+            list_at_most,
+            lists_covered,
+        })
     }
 
     /// A call of a lone `while` loop that laps it twice more than `repeat`.

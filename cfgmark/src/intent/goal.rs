@@ -4,6 +4,7 @@ use super::matcher::{MAX_STATES, Matcher, Refusal};
 use super::plan::{Demands, Plan, nearest_path};
 use crate::diagnostic::{Diagnostic, Place, Text};
 use crate::steps::{StepError, Steps, letters};
+use crate::words::{Words, count};
 use cfgmark_flow::intent::{Intent, Written};
 use cfgmark_flow::{Flow, LinkId, path_pattern};
 use std::sync::Arc;
@@ -32,6 +33,34 @@ pub struct Resolver<'a> {
     pub function: &'a str,
     pub flow: &'a Flow,
     pub steps: &'a Steps<'a>,
+}
+
+impl Goal {
+    /// What it asks for, in the words of `intent`, which it was made from.
+    pub fn words(&self, intent: &Intent) -> Words {
+        let list = |start: &str, steps: &[Step], joint| {
+            let steps =
+                Words::join(steps.iter().map(|step| Words::default().code(&step.text)), joint);
+            (!steps.is_empty()).then(|| Words::new(start).and(&steps))
+        };
+        let path = intent.path.as_ref().map(|path| Words::new("follows ").code(&path.text));
+        let length = self.length.map(|length| Words::new(format!("has {}", count(length, "link"))));
+        let counts = self.counts.iter().map(|(step, times)| {
+            Words::new("takes ").code(&step.text).text(format!(" {}", count(times, "time")))
+        });
+        let parts = [
+            path,
+            list("takes ", &self.takes, ", then "),
+            list("avoids ", &self.avoids, " and "),
+            length,
+        ];
+        let parts = Words::join(parts.into_iter().flatten().chain(counts), ", and ");
+        if parts.is_empty() {
+            Words::new("it is called")
+        } else {
+            Words::new("a call ").and(&parts)
+        }
+    }
 }
 
 impl Resolver<'_> {

@@ -9,4 +9,5 @@ mod plan;
 mod verdict;
 
 pub use gather::{Test, gather};
+pub use goal::{Goal, Resolver};
 pub use verdict::{Verdict, judge};

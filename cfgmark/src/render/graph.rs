@@ -28,9 +28,7 @@ pub fn text(out: &mut dyn Write, drawing: &Drawing) -> Result<()> {
 }
 
 pub fn dot(out: &mut dyn Write, drawing: &Drawing) -> Result<()> {
-    let quote = |text: &str| {
-        format!("\"{}\"", text.replace('\\', r"\\").replace('"', "\\\"").replace('&', "&amp;"))
-    };
+    let quote = dot_string;
     writeln!(out, "digraph {} {{", quote(&drawing.name))?;
     writeln!(out, "  node [fontname=monospace]; edge [fontname=monospace];")?;
     for node in &drawing.nodes {
@@ -48,14 +46,7 @@ pub fn dot(out: &mut dyn Write, drawing: &Drawing) -> Result<()> {
 }
 
 pub fn mermaid(out: &mut dyn Write, drawing: &Drawing) -> Result<()> {
-    // Mermaid reads HTML and Markdown in labels, so all that could be either goes by its number.
-    let quote = |text: &str| {
-        let is_safe = |it: char| it.is_alphanumeric() || " .,:=!?'/+-".contains(it);
-        let parts = text
-            .chars()
-            .map(|it| if is_safe(it) { it.to_string() } else { format!("#{};", it as u32) });
-        format!("\"{}\"", parts.collect::<String>())
-    };
+    let quote = mermaid_string;
     writeln!(out, "flowchart TD")?;
     for node in &drawing.nodes {
         let (open, close) = match node.kind {
@@ -69,6 +60,19 @@ pub fn mermaid(out: &mut dyn Write, drawing: &Drawing) -> Result<()> {
         writeln!(out, "  n{} -->|{}| n{}", link.from, quote(&label(link)), link.to)?;
     }
     Ok(())
+}
+
+pub(super) fn dot_string(text: &str) -> String {
+    format!("\"{}\"", text.replace('\\', r"\\").replace('"', "\\\"").replace('&', "&amp;"))
+}
+
+/// Mermaid reads HTML and Markdown in labels, so all that could be either goes by its number.
+pub(super) fn mermaid_string(text: &str) -> String {
+    let is_safe = |it: char| it.is_alphanumeric() || " .,:=!?'/+-".contains(it);
+    let parts = text
+        .chars()
+        .map(|it| if is_safe(it) { it.to_string() } else { format!("#{};", it as u32) });
+    format!("\"{}\"", parts.collect::<String>())
 }
 
 fn caption(node: &Node) -> String {

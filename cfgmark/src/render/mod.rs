@@ -1,5 +1,6 @@
 //! Turns models into what people and tools read.
 
+pub mod calls;
 pub mod graph;
 pub mod paths;
 pub mod report;

@@ -2,6 +2,7 @@
 
 use super::table::{Cell, Table};
 use super::{FAINT, HEADING, shorten};
+use crate::criteria::detail::Detail;
 use crate::required::Required;
 use crate::words::count;
 use std::io::{Result, Write};
@@ -27,8 +28,21 @@ pub fn text(out: &mut dyn Write, paths: &Required) -> Result<()> {
             Cell::left(&it.path),
             Cell::left(&it.text),
         ]);
+        it.notes.iter().for_each(|note| {
+            table.row([
+                Cell::default(),
+                Cell::default(),
+                Cell::left(format!("  {note}")).styled(FAINT),
+            ])
+        });
     }
     table.write(out, 2)?;
+    if let Detail::Laps(laps) = paths.detail {
+        writeln!(
+            out,
+            "  {FAINT}These go round each loop at most {laps} times; `--laps` sets that.{FAINT:#}"
+        )?;
+    }
     let unlisted = total - required.len() as u128;
     if unlisted > 0 {
         writeln!(out, "  … and {unlisted} more, which the paths below may not cover")?;

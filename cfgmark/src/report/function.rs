@@ -3,10 +3,15 @@
 use super::Request;
 use super::model::*;
 use crate::calls::{Call, CallTree, Calls, OwnerId, breaks};
-use crate::criteria::{Coverage, Obligation, Reach, Status, Subject, Total};
+use crate::criteria::{
+    Coverage, Obligation, Reach, Shared, Status, Subject, TestNames, Total, nearest,
+};
+use crate::diagnostic::Diagnostic;
 use crate::project::Function;
 use crate::records::Recording;
 use crate::steps::{Steps, letters};
+use crate::study::{Rules, Study};
+use crate::words::Words;
 use cfgmark_flow::{Decoder, Event, Flow, Position, Table, cfg_fingerprint};
 use std::collections::BTreeMap;
 use std::fmt::Write;
@@ -24,18 +29,25 @@ pub enum Interest {
 
 pub struct Measured {
     pub report: FunctionReport,
+    pub problems: Vec<Diagnostic>,
     pub callers: Vec<OwnerId>,
     pub paths: Vec<(OwnerId, PathReport)>,
     pub stray_calls: u64,
     pub unreadable_calls: u64,
 }
 
-pub fn measure(
-    recording: &Recording,
-    request: &Request,
-    interest: &Table<OwnerId, Interest>,
-    (function, flow): (Function, &Flow),
-) -> Measured {
+/// What is the same for every function of a report.
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    pub recording: &'a Recording,
+    pub rules: &'a Rules<'a>,
+    pub request: &'a Request<'a>,
+    pub interest: &'a Table<OwnerId, Interest>,
+    pub tests: &'a TestNames<'a>,
+}
+
+pub fn measure(context: Context, (function, flow): (Function, &Flow)) -> Measured {
+    let Context { recording, rules, request, interest, tests } = context;
     let (text, id, no_calls) = (&function.file.text, function.code.id, CallTree::default());
     let changed = !recording.compiled.has(id);
     let reach =
@@ -43,19 +55,19 @@ pub fn measure(
     let (tree, decoder) = (recording.tree(id).unwrap_or(&no_calls), Decoder::new(flow));
     let counted = tree.calls.iter().filter(|call| interest[call.owner] > Interest::None);
     let calls = Calls::new(flow, &decoder, tree, counted.copied());
-    let subject = Subject {
-        source: &text.source,
-        head: function.code.head,
-        flow,
-        reach: &reach,
-        steps: &Steps::new(flow),
-        calls: &calls,
-        counts: &calls.event_counts(),
-        list_at_most: request.list_at_most,
-    };
-    let criteria =
-        request.criteria.iter().map(|it| (it.name, criterion(function, (it.measure)(&subject))));
-    let times = |event| subject.counts.get(&event).copied().unwrap_or(0);
+    let steps = Steps::new(flow);
+    let mut study = Study::new(rules, function, &steps, &calls, reach);
+    study.justify_links(tests);
+    let (mut problems, shared) = (std::mem::take(&mut study.problems), Shared::default());
+    let subject = study.subject(tests, &shared, request.list_at_most);
+    let criteria = request.criteria.iter().map(|it| {
+        let mut coverage = study.measure(&subject, it, &mut problems);
+        if it.has_paths && request.finds_nearest {
+            nearest::find(&subject, &mut coverage.listed);
+        }
+        (it.name, criterion(function, &subject, coverage))
+    });
+    let times = |event| subject.times(event);
     let links = flow.graph.links.ids().map(|link| LinkReport {
         name: link.to_string(),
         began: times(Event::Begin(link)),
@@ -78,6 +90,7 @@ pub fn measure(
     let is_stray = |call: &&Call| recording.owners[call.owner].test.is_none();
     Measured {
         report,
+        problems,
         callers,
         paths: paths(function, &calls, |call| interest[call.owner] == Interest::Paths),
         stray_calls: calls.list().iter().filter(is_stray).map(|call| call.count).sum(),
@@ -85,32 +98,52 @@ pub fn measure(
     }
 }
 
-fn criterion(function: Function, coverage: Coverage) -> CriterionReport {
+fn criterion(function: Function, subject: &Subject, coverage: Coverage) -> CriterionReport {
     let count = match coverage.total {
         Total::Exact(total) => {
             Count::Exact { covered: coverage.covered, total, excused: coverage.excused }
         }
         Total::Limited(limit) => Count::Limited { limit },
     };
-    let mut report = CriterionReport { count, missing: Vec::new(), justified: Vec::new() };
-    for Obligation { status, span, words, links } in coverage.listed {
+    let mut report = CriterionReport {
+        count,
+        missing: Vec::new(),
+        justified: Vec::new(),
+        detail: coverage.detail,
+    };
+    for Obligation { status, span, words, links, notes, nearest, .. } in coverage.listed {
         let (list, reason) = match status {
             Status::Covered => continue,
             Status::Missing => (&mut report.missing, None),
             Status::Justified(reason) => (&mut report.justified, Some(reason)),
         };
         let place = function.file.text.place(span);
-        list.push(ObligationReport { place, text: words, path: letters(&links), reason });
+        let nearest = nearest.and_then(|it| {
+            let step = |link| {
+                subject.steps.words(link).unwrap_or_else(|| Words::new(format!("link {link}")))
+            };
+            Some(NearestTest {
+                test: subject.test_name(it.owner)?.to_owned(),
+                parts_at: it.parts_at.map(step),
+            })
+        });
+        list.push(ObligationReport {
+            place,
+            text: words,
+            path: letters(&links),
+            notes,
+            nearest,
+            reason,
+        });
     }
     report
 }
 
 fn conditions(subject: &Subject) -> Vec<ConditionReport> {
-    let is_built = |event| subject.reach.events.binary_search(&event).is_ok();
+    let is_built = |event| subject.reach.allows(event);
     let conditions = subject.flow.conditions.iter().filter_map(|(id, condition)| {
         let events = [true, false].map(|value| Event::Condition(id, value));
-        let [when_true, when_false] =
-            events.map(|it| subject.counts.get(&it).copied().unwrap_or(0));
+        let [when_true, when_false] = events.map(|it| subject.times(it));
         let Position { line, column } = subject.source.position(condition.span.start);
         let text = condition.text.clone();
         events.into_iter().any(is_built).then_some(ConditionReport {

@@ -3,6 +3,7 @@
 mod function;
 pub mod model;
 mod scope;
+mod thresholds;
 
 use crate::calls::OwnerId;
 use crate::config::Config;
@@ -11,9 +12,10 @@ use crate::diagnostic::Diagnostic;
 use crate::intent::{self, Test};
 use crate::project::{Function, Project, Suite, SuiteName};
 use crate::records::{Evidence, Recording};
+use crate::study::Rules;
 use crate::words::{count, likeliest};
 use cfgmark_flow::{FunctionKind, Table};
-use function::{Interest, Measured};
+use function::{Context, Interest, Measured};
 use model::*;
 use rayon::prelude::*;
 use scope::Scoper;
@@ -27,6 +29,7 @@ pub struct Request<'p> {
     pub criteria: Vec<&'static Criterion>,
     /// How many missing obligations to list for each function and criterion.
     pub list_at_most: usize,
+    pub finds_nearest: bool,
 }
 
 pub fn build(
@@ -57,8 +60,10 @@ pub fn build(
         [] => Scoper { project, config, recording }.packages(),
         chosen => Scoper { project, config, recording }.functions(chosen.iter().copied()),
     };
-    let measured =
-        scope.measured.par_iter().map(|&it| function::measure(recording, request, &interest, it));
+    let rules = Rules::new(project, config, |it| !recording.compiled.has(it.code.name_id));
+    let names = recording.owners.rows().iter().map(|owner| owner.test.as_deref()).collect();
+    let context = Context { recording, rules: &rules, request, interest: &interest, tests: &names };
+    let measured = scope.measured.par_iter().map(|&it| function::measure(context, it));
     let mut measured: Vec<Measured> = measured.collect();
     let callers: HashSet<OwnerId> =
         measured.iter().flat_map(|it| it.callers.iter().copied()).collect();
@@ -67,8 +72,10 @@ pub fn build(
     });
     let tests = judge_all(project, recording, request, tests, &mut measured, &mut problems);
 
+    problems.extend(rules.problems.iter().cloned());
+    problems.extend(measured.iter_mut().flat_map(|it| it.problems.drain(..)));
     problems.dedup_by(|a, b| a.render() == b.render());
-    problems.extend(idle_exclusions(project, config));
+    problems.extend(idle_filters(project, config));
     problems.extend(recording.warnings.iter().cloned());
     problems.extend(warnings(recording, &measured, is_kept));
     let mut verdicts = BTreeMap::new();
@@ -89,6 +96,9 @@ pub fn build(
         excluded_functions: scope.excluded,
         stray_calls,
     };
+    let pairs: Vec<_> = scope.measured.iter().map(|it| it.0).zip(&functions).collect();
+    let missed_thresholds =
+        config.thresholds.iter().flat_map(|it| thresholds::check(it, &pairs)).collect();
     let files = functions.chunk_by(|a, b| a.place.text.name == b.place.text.name);
     let files = files.map(|all| FileReport {
         file: all[0].place.text.name.clone(),
@@ -102,6 +112,7 @@ pub fn build(
         functions,
         unmeasured: scope.unmeasured,
         tests,
+        missed_thresholds,
         problems,
     })
 }
@@ -186,12 +197,17 @@ fn sum(request: &Request, functions: &[FunctionReport]) -> ByCriterion<Figures> 
     ByCriterion(sums.collect())
 }
 
-fn idle_exclusions(project: &Project, config: &Config) -> Vec<Diagnostic> {
-    let idle = config.exclusions.iter().filter(|exclusion| {
-        !project.files.rows().iter().any(|file| exclusion.has(file, None))
-            && !project.functions().any(|function| exclusion.has(function.file, Some(function)))
-    });
-    idle.map(|it| Diagnostic::warning("this excludes nothing").at(it.place.clone(), "")).collect()
+fn idle_filters(project: &Project, config: &Config) -> Vec<Diagnostic> {
+    let exclusions =
+        config.exclusions.iter().map(|it| (it, Diagnostic::warning("this excludes nothing")));
+    // A threshold on nothing would pass whatever the tests did.
+    let thresholds = config
+        .thresholds
+        .iter()
+        .flat_map(|it| &it.filters)
+        .map(|it| (it, Diagnostic::error("this threshold is for nothing")));
+    let idle = exclusions.chain(thresholds).filter(|(filter, _)| filter.is_idle(project));
+    idle.map(|(filter, problem)| problem.at(filter.place.clone(), "")).collect()
 }
 
 /// What the figures lack because the records are old or cut short.

@@ -1,6 +1,7 @@
 //! Everything that a report says. Renderers read this and compute nothing; its JSON is the schema.
 
 use crate::calls::Cause;
+use crate::criteria::detail::Detail;
 use crate::diagnostic::{Diagnostic, Place};
 use crate::harness::Outcome;
 use crate::intent::Verdict;
@@ -18,7 +19,8 @@ pub struct Report {
     pub functions: Vec<FunctionReport>,
     pub unmeasured: Vec<Unmeasured>,
     pub tests: Vec<TestReport>,
-    /// Mistakes in intents, and records that were left out.
+    pub missed_thresholds: Vec<MissedThreshold>,
+    /// Mistakes in intents and settings, and records that were left out.
     pub problems: Vec<Diagnostic>,
 }
 
@@ -78,6 +80,29 @@ pub struct CriterionReport {
     pub missing: Vec<ObligationReport>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub justified: Vec<ObligationReport>,
+    #[serde(skip_serializing_if = "Detail::is_none")]
+    pub detail: Detail,
+}
+
+#[derive(Serialize)]
+pub struct MissedThreshold {
+    pub criterion: &'static str,
+    pub percent: f64,
+    /// The file or function that missed it, unless the total did.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub of: Option<String>,
+    #[serde(flatten)]
+    pub figures: Figures,
+    pub finding: Diagnostic,
+}
+
+/// The test that followed a missing path the furthest.
+#[derive(Serialize)]
+pub struct NearestTest {
+    pub test: String,
+    /// The first step of the path that it did not take.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub parts_at: Option<Words>,
 }
 
 #[derive(Serialize)]
@@ -101,6 +126,10 @@ pub struct ObligationReport {
     pub text: Words,
     /// The letters of the links that meet it.
     pub path: String,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<Words>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub nearest: Option<NearestTest>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
 }
@@ -180,6 +209,12 @@ impl<T: Serialize> Serialize for ByCriterion<T> {
 }
 
 impl Figures {
+    pub fn of(count: &Count) -> Figures {
+        let mut figures = Figures::default();
+        figures.add(count);
+        figures
+    }
+
     /// A total too large to hold is as unknown as one that was never counted.
     pub fn add(&mut self, count: &Count) {
         match *count {

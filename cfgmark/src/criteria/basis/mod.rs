@@ -23,30 +23,34 @@ pub fn measure(subject: &Subject) -> Coverage {
 }
 
 fn try_measure(subject: &Subject) -> Result<Coverage, Limit> {
-    let Subject { flow, reach, calls, list_at_most, .. } = *subject;
-    let built = Subgraph::new(&flow.graph, |link| reach.has(link));
+    let Subject { flow, reach, built, calls, list_at_most, .. } = *subject;
     let is_needed = |link| reach.excuse(link).is_none() || subject.saw(Event::Begin(link));
     let needed = Subgraph::new(&flow.graph, |link| reach.has(link) && is_needed(link));
-    let mut basis = Basis::new(&built, &needed);
+    let mut basis = Basis::new(built, &needed);
 
     let mut paths_seen = FxHashSet::default();
     let whole =
         calls.list().iter().filter(|it| calls.is_whole_path(it) && paths_seen.insert(it.last));
-    let covered = basis.add_calls(whole.map(|call| (call, calls.link_counts(call))))?;
+    // A call may have taken an error link that has been set apart.
+    let is_within =
+        |counts: &Table<LinkId, u64>| counts.iter().all(|(link, &it)| it == 0 || reach.has(link));
+    let covered = basis.add_calls(
+        whole.map(|call| (call, calls.link_counts(call))).filter(|it| is_within(&it.1)),
+    )?;
     let total = basis.needed.dimension();
     let mut coverage = Coverage {
         covered: covered.len() as u128,
         total: Total::Exact(total as u128),
         excused: (basis.all.dimension() - total) as u128,
-        listed: Vec::new(),
+        ..Coverage::default()
     };
 
-    let text = PathText { subject, built: &built };
+    let text = PathText { subject, built };
     for (path, known) in basis.lacking(list_at_most) {
         let excused: Vec<_> = path.iter().copied().filter(|&link| !is_needed(link)).collect();
         coverage.listed.push(text.obligation(subject.status(false, &excused), path, known));
     }
-    for &(call, axis) in covered.iter().take(list_at_most) {
+    for &(call, axis) in covered.iter().take(subject.covered_at_most()) {
         coverage.listed.push(describe_call(&text, call, || basis.all.path(axis).0));
     }
     Ok(coverage)

@@ -25,15 +25,18 @@ pub fn measure(subject: &Subject) -> Coverage {
 }
 
 fn try_measure(subject: &Subject) -> Result<Coverage, Limit> {
-    let built = Subgraph::new(&subject.flow.graph, |link| subject.reach.has(link));
-    let view = BlockView::new(&built);
+    let built = subject.built;
+    let view = BlockView::new(built);
     let primes = Primes::new(&view, |link| subject.reach.excuse(link).is_some())?;
     let mut tours = Tours::new(&view);
     view.walk(subject.calls, |window, block| tours.pass(window, block));
     let mut coverage = primes.count(&tours)?;
 
-    let text = PathText { subject, built: &built };
-    for (path, covered) in primes.list(&built, &tours, subject.list_at_most.min(MOST_LISTED)) {
+    let text = PathText { subject, built };
+    for (path, covered) in primes.list(built, &tours, subject.list_at_most.min(MOST_LISTED)) {
+        if covered && !subject.lists_covered {
+            break;
+        }
         let links = view.links(&path);
         let known = view.links(&path[..tours.known_length(&path)]).len();
         coverage.listed.push(text.obligation(subject.status(covered, &links), links, known));
@@ -69,7 +72,7 @@ impl<'a> Primes<'a> {
             covered: tours.count() as u128,
             total: Total::Exact(total),
             excused: self.all - total,
-            listed: Vec::new(),
+            ..Coverage::default()
         })
     }
 

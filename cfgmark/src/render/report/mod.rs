@@ -1,5 +1,7 @@
 //! The report as text for a terminal.
 
+mod gaps;
+
 use super::table::{Cell, Table};
 use super::{BAD, FAINT, GOOD, HEADING, UNSURE, shorten};
 use crate::harness::Outcome;
@@ -44,21 +46,28 @@ impl Page<'_> {
         self.paths()?;
         self.broken()?;
         self.coverage()?;
-        (0..report.summary.criteria.0.len()).try_for_each(|index| self.missing(index))?;
+        for index in 0..report.summary.criteria.0.len() {
+            self.missing(index)?;
+            self.details(index)?;
+        }
         self.never_called()?;
         self.not_counted()?;
         self.unmeasured()?;
+        for missed in &report.missed_thresholds {
+            writeln!(self.out, "{}\n", missed.finding.render())?;
+        }
         self.summary()
     }
 
     fn section(&mut self, title: &str, rows: impl IntoIterator<Item = Vec<Cell>>) -> Result<()> {
-        self.groups(title, rows.into_iter().map(|row| vec![row]))
+        self.groups(title, ROWS, rows.into_iter().map(|row| vec![row]))
     }
 
     /// A short report keeps the first few groups of rows.
     fn groups(
         &mut self,
         title: &str,
+        most: usize,
         groups: impl IntoIterator<Item = Vec<Vec<Cell>>>,
     ) -> Result<()> {
         let mut groups = groups.into_iter().peekable();
@@ -66,7 +75,7 @@ impl Page<'_> {
             return Ok(());
         }
         let mut table = Table::default();
-        groups.by_ref().take(self.at_most(ROWS)).flatten().for_each(|row| table.row(row));
+        groups.by_ref().take(self.at_most(most)).flatten().for_each(|row| table.row(row));
         writeln!(self.out, "{HEADING}{title}{HEADING:#}")?;
         table.write(self.out, 2)?;
         match groups.count() {
@@ -111,7 +120,7 @@ impl Page<'_> {
             rows.extend((paths.len() > most).then(|| more(paths.len() - most)));
             rows
         });
-        self.groups("Paths", tests.collect::<Vec<_>>())
+        self.groups("Paths", ROWS, tests.collect::<Vec<_>>())
     }
 
     fn broken(&mut self) -> Result<()> {
@@ -130,68 +139,6 @@ impl Page<'_> {
             vec![Cell::left(place), Cell::left(what)]
         });
         self.section("Broken links", rows)
-    }
-
-    fn coverage(&mut self) -> Result<()> {
-        let Report { summary, files, functions, .. } = self.report;
-        if functions.is_empty() {
-            return Ok(());
-        }
-        let names =
-            summary.criteria.0.iter().flat_map(|(name, _)| [Cell::right(name), Cell::default()]);
-        let mut table = Table::default();
-        table.heading([Cell::left("Coverage")].into_iter().chain(names));
-        let mut row = |name: &str, all: Vec<Figures>| {
-            table.row(
-                [Cell::left(format!("  {name}"))]
-                    .into_iter()
-                    .chain(all.iter().flat_map(figure_cells)),
-            );
-        };
-        let sums = |criteria: &ByCriterion<Figures>| criteria.0.iter().map(|it| it.1).collect();
-        let by_function = functions.len() <= self.at_most(MOST_FUNCTIONS);
-        if by_function {
-            for function in functions {
-                let own = function.criteria.0.iter().map(|(_, criterion)| {
-                    let mut figures = Figures::default();
-                    figures.add(&criterion.count);
-                    figures
-                });
-                row(&function.name, own.collect());
-            }
-        } else {
-            files.iter().for_each(|file| row(&file.file, sums(&file.criteria)));
-        }
-        if files.len() > 1 || (by_function && functions.len() > 1) {
-            row("total", sums(&summary.criteria));
-        }
-        table.write(self.out, 0)?;
-        writeln!(self.out)
-    }
-
-    /// A function that tests already reach is one input away from more, so only those come here.
-    fn missing(&mut self, index: usize) -> Result<()> {
-        let (functions, most) = (&self.report.functions, self.at_most(PER_FUNCTION));
-        let gaps = functions.iter().map(|function| (function, &function.criteria.0[index].1));
-        let is_shown = |function: &FunctionReport| function.calls > 0 || functions.len() == 1;
-        let mut gaps: Vec<_> =
-            gaps.filter(|(function, it)| is_shown(function) && it.missing_count() > 0).collect();
-        gaps.sort_by_key(|(_, criterion)| Reverse(criterion.missing_count()));
-        let width = self.at_most(WIDEST);
-        let groups = gaps.into_iter().map(|(function, criterion)| {
-            let mut rows = vec![vec![Cell::left(&function.name)]];
-            let shown = criterion.missing.iter().take(most);
-            rows.extend(shown.map(|it| {
-                vec![
-                    Cell::left(format!("  {}", it.place)),
-                    Cell::left(shorten(&it.text.to_string(), width)),
-                ]
-            }));
-            let unlisted = criterion.missing_count() - (rows.len() - 1) as u128;
-            rows.extend((unlisted > 0).then(|| more(unlisted)));
-            rows
-        });
-        self.groups(&format!("Missing for {}", self.report.summary.criteria.0[index].0), groups)
     }
 
     fn never_called(&mut self) -> Result<()> {
@@ -270,6 +217,7 @@ impl Page<'_> {
             .criteria
             .0
             .iter()
+            .filter(|(name, _)| summary.criteria.0.len() <= gaps::MOST_COLUMNS || *name == "branch")
             .map(|(name, it)| format!("{name} {}/{}", it.covered, it.total));
         let measured = count(functions.len(), "function");
         write!(
@@ -279,7 +227,11 @@ impl Page<'_> {
         )?;
         if !unmeasured.is_empty() {
             let (lines, beside) = (count(summary.unmeasured_lines, "line"), summary.measured_lines);
-            write!(self.out, "; {UNSURE}{lines} unmeasured{UNSURE:#}, beside {beside} measured")?;
+            let places = count(unmeasured.len(), "place");
+            write!(
+                self.out,
+                "; {UNSURE}{places} unmeasured{UNSURE:#} ({lines}, beside {beside} measured)"
+            )?;
         }
         if summary.untraced_functions > 0 {
             write!(self.out, "; {} more not traced", summary.untraced_functions)?;
@@ -312,17 +264,4 @@ fn style_of(verdict: Verdict) -> anstyle::Style {
         Verdict::Confirmed | Verdict::OnPath => GOOD,
         Verdict::Unstated => anstyle::Style::new(),
     }
-}
-
-fn figure_cells(figures: &Figures) -> [Cell; 2] {
-    let Figures { covered, total, limited_functions } = *figures;
-    // Rounded down, so that only full coverage reads as 100%.
-    let share = match (limited_functions, covered.saturating_mul(100).checked_div(total)) {
-        (0, Some(100)) => Cell::right("100%").styled(GOOD),
-        (0, Some(percent)) => Cell::right(format!("{percent}%")),
-        (0, None) => Cell::default(),
-        (_, None) => return [Cell::right("limited").styled(UNSURE), Cell::default()],
-        _ => Cell::right("part").styled(UNSURE),
-    };
-    [Cell::right(format!("{covered}/{total}")), share]
 }

@@ -1,0 +1,176 @@
+//! `loop-boundary` and `loop-range`: every loop has run with each lap count of interest.
+
+mod cases;
+pub mod laps;
+
+pub use cases::LapRange;
+
+use super::detail::{Detail, LoopAccount, LoopClass};
+use super::{Coverage, Obligation, Status, Subject};
+use crate::words::{Words, count};
+use cases::Case;
+use cfgmark_flow::{Event, Flow, LinkId, LoopId, LoopKind};
+
+/// A path with more laps than this is not written out.
+const MOST_LAPS_SHOWN: u64 = 100;
+
+/// What one criterion asks of one loop.
+struct Demand {
+    id: LoopId,
+    cases: Vec<Case>,
+    range: Option<LapRange>,
+}
+
+pub fn boundary(subject: &Subject) -> Coverage {
+    let demands = built(subject).map(|id| Demand {
+        id,
+        cases: Case::boundary(&subject.flow.loops[id]),
+        range: None,
+    });
+    measure(subject, &demands.collect::<Vec<_>>())
+}
+
+pub fn range(subject: &Subject) -> Coverage {
+    let demands = built(subject).filter_map(|id| {
+        let given = subject.settings.ranges.iter().find(|it| it.0 == id).map(|it| it.1.clone());
+        let range = given.or_else(|| LapRange::of_literal(&subject.flow.loops[id]))?;
+        Some(Demand { id, cases: range.cases(), range: Some(range) })
+    });
+    let demands: Vec<Demand> = demands.collect();
+    let mut coverage = measure(subject, &demands);
+    for &(id, ref range) in &subject.settings.ranges {
+        if let Some((&laps, &owner)) =
+            subject.laps()[id].iter().find(|(laps, _)| !range.has(**laps))
+        {
+            let test =
+                subject.test_name(owner).map(|name| format!(" in `{name}`")).unwrap_or_default();
+            let words = format!(
+                "this loop made {}{test}, which its range does not allow",
+                count(laps, "lap")
+            );
+            coverage.flags.push((subject.flow.loops[id].head_span, words));
+        }
+    }
+    coverage
+}
+
+fn built<'a>(subject: &'a Subject) -> impl Iterator<Item = LoopId> + 'a {
+    subject.flow.loops.ids().filter(|&id| subject.reach.allows(Event::LoopEnter(id)))
+}
+
+fn measure(subject: &Subject, demands: &[Demand]) -> Coverage {
+    let mut all: Vec<_> =
+        demands.iter().flat_map(|it| it.cases.iter().map(|&case| (it.id, case))).collect();
+    all.sort_by_key(|&(id, _)| !subject.saw(Event::LoopEnter(id)));
+    let statuses = all.into_iter().map(|(id, case)| (status(subject, id, case), (id, case)));
+    let mut coverage = subject.tally_with(statuses, |status, (id, case)| {
+        let own = &subject.flow.loops[id];
+        let words = Words::default().code(&own.head).text(format!(" makes {}", case.words()));
+        let mut obligation =
+            Obligation::new(status, own.head_span, words, links(subject, id, case.least));
+        let seen = runs(subject, id).into_iter().map(|[first, last]| {
+            if first == last { first.to_string() } else { format!("{first}-{last}") }
+        });
+        let mut seen: Vec<String> = seen.take(9).collect();
+        seen.iter_mut().skip(8).for_each(|rest| *rest = "…".to_owned());
+        obligation
+            .notes
+            .extend((!seen.is_empty()).then(|| Words::new(format!("seen: {}", seen.join(", ")))));
+        obligation
+    });
+    if subject.list_at_most > 0 && !demands.is_empty() {
+        coverage.detail = Detail::Loops(demands.iter().map(|it| account(subject, it)).collect());
+    }
+    coverage
+}
+
+fn status(subject: &Subject, id: LoopId, case: Case) -> Status {
+    let reach = subject.reach;
+    let needs = [
+        Some(Event::LoopEnter(id)),
+        (case.least > 0).then_some(Event::Lap(id)),
+        Some(Event::LoopLeave(id)),
+    ];
+    match needs.into_iter().flatten().find_map(|event| reach.excuse_for(event)) {
+        _ if subject.laps()[id].range(case.least..=case.most).next().is_some() => Status::Covered,
+        Some(reason) => Status::Justified(reason.to_owned()),
+        None => Status::Missing,
+    }
+}
+
+/// From the way into the loop to a way out of it.
+fn links(subject: &Subject, id: LoopId, laps: u64) -> Vec<LinkId> {
+    let link = |event| subject.reach.links_of(event).last().copied();
+    let (Some(lap), true) = (link(Event::Lap(id)), laps <= MOST_LAPS_SHOWN) else {
+        return Vec::new();
+    };
+    // The loop's own test is the last way out in the source, and the only one for no laps.
+    let way_in =
+        subject.reach.links_of(Event::LoopEnter(id)).first().copied().filter(|&it| it != lap);
+    let way_out = link(Event::LoopLeave(id)).filter(|&it| it != lap);
+    let stops: Vec<LinkId> =
+        way_in.into_iter().chain((0..laps).map(|_| lap)).chain(way_out).collect();
+    subject.connect(&stops)
+}
+
+fn runs(subject: &Subject, id: LoopId) -> Vec<[u64; 2]> {
+    let counts: Vec<u64> = subject.laps()[id].keys().copied().collect();
+    counts.chunk_by(|a, b| a + 1 == *b).map(|run| [run[0], run[run.len() - 1]]).collect()
+}
+
+fn account(subject: &Subject, Demand { id, cases, range }: &Demand) -> LoopAccount {
+    let own = &subject.flow.loops[*id];
+    let wanted = cases.iter().filter(|&&case| status(subject, *id, case) == Status::Missing);
+    let is_given = subject.settings.ranges.iter().any(|it| it.0 == *id);
+    LoopAccount {
+        line: subject.source.line(own.head_span.start),
+        text: own.head.clone(),
+        class: class(subject.flow, *id),
+        seen: runs(subject, *id),
+        wanted: wanted.map(|case| case.words()).collect(),
+        attempts: range
+            .iter()
+            .filter(|_| is_given || own.literal_laps.is_some())
+            .flat_map(LapRange::attempts)
+            .collect(),
+        plan: plan(subject.flow, *id),
+    }
+}
+
+fn class(flow: &Flow, id: LoopId) -> LoopClass {
+    let (own, mut loops) = (&flow.loops[id], flow.loops.rows().iter());
+    if own.crossed || own.early_exits + usize::from(own.kind != LoopKind::Loop) > 1 {
+        LoopClass::Tangled
+    } else if own.parent.is_some() || loops.clone().any(|other| other.parent == Some(id)) {
+        LoopClass::Nested
+    } else if loops.any(|other| other.parent.is_none() && other.span != own.span) {
+        LoopClass::Concatenated
+    } else {
+        LoopClass::Single
+    }
+}
+
+/// From the inside out, so that the tests needed grow with the depth and not with its power.
+fn plan(flow: &Flow, outermost: LoopId) -> Vec<Words> {
+    let around = |id: LoopId| std::iter::successors(Some(id), |&id| flow.loops[id].parent);
+    let mut nest: Vec<LoopId> =
+        flow.loops.ids().filter(|&id| around(id).last() == Some(outermost)).collect();
+    if nest.len() < 2 {
+        return Vec::new();
+    }
+    nest.sort_by_key(|&id| std::cmp::Reverse(around(id).count()));
+    let steps = nest.iter().map(|&id| {
+        let is_innermost = nest.iter().all(|&other| flow.loops[other].parent != Some(id));
+        let others = if is_innermost {
+            "the loops around it at their fewest laps"
+        } else {
+            "the others at typical counts"
+        };
+        Words::new("take ")
+            .code(&flow.loops[id].head)
+            .text(format!(" through its cases, with {others}"))
+    });
+    steps
+        .chain([Words::new("take them all together to their fewest laps, and to their most")])
+        .collect()
+}

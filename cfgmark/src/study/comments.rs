@@ -1,0 +1,88 @@
+//! Justifications that are written beside the code.
+//!
+//! ```text
+//! // cfgmark: justified: REASON
+//! // cfgmark: justified(STEP): REASON
+//! // cfgmark: justified(CRITERION: OBLIGATION): REASON
+//! ```
+
+use super::{Justification, Target};
+use crate::criteria;
+use crate::diagnostic::{Diagnostic, Place};
+use crate::project::{File, Function};
+use cfgmark_flow::Span;
+
+const MARK: &str = "cfgmark:";
+
+/// Each with the function that it is in or above. `functions` are those of `file`.
+pub fn find<'p>(
+    file: &File,
+    functions: &[Function<'p>],
+) -> Vec<Result<(Function<'p>, Justification), Diagnostic>> {
+    let (source, text) = (&file.text.source, file.text.source.text());
+    let comments = text.match_indices(MARK).filter_map(|(at, _)| {
+        let before = text[..at]
+            .trim_end_matches([' ', '\t'])
+            .strip_suffix("//")
+            .filter(|it| !it.ends_with('/'))?;
+        let rest = text[at + MARK.len()..].lines().next().unwrap_or_default();
+        let span = Span { start: before.len(), end: at + MARK.len() + rest.len() };
+        let in_string =
+            before.rsplit('\n').next().unwrap_or_default().matches('"').count() % 2 == 1;
+        (!in_string && !rest.starts_with(':')).then_some((span, rest.trim()))
+    });
+    let found = comments.map(|(span, rest)| {
+        let place = file.text.place(span);
+        let (target, reason) = parse(rest, &place)?;
+        // Attributes and more comments may stand between it and its function.
+        let next = source.next_token(span.end);
+        let is_below = |it: &&Function| {
+            span.end < it.code.span.start
+                && (it.code.span.start == next || text[next..].starts_with("#["))
+        };
+        let around = functions.iter().rfind(|function| function.code.span.contains(span));
+        let below = functions
+            .iter()
+            .find(is_below)
+            .filter(|it| around.is_none() && it.code.span.start >= next);
+        let Some(&function) = around.or(below) else {
+            return Err(Diagnostic::warning("this justification is in no function").at(place, ""));
+        };
+        let target =
+            target.unwrap_or(if around.is_some() { Target::Here } else { Target::Function });
+        Ok((
+            function,
+            Justification { place, target, reason: reason.to_owned(), beside_code: true },
+        ))
+    });
+    found.collect()
+}
+
+fn parse<'t>(text: &'t str, place: &Place) -> Result<(Option<Target>, &'t str), Diagnostic> {
+    let wrong = || {
+        Diagnostic::error("this justification cannot be read")
+            .at(place.clone(), "")
+            .help("write `// cfgmark: justified: REASON`, or `// cfgmark: justified(STEP): REASON`")
+    };
+    let rest = text.strip_prefix("justified").ok_or_else(wrong)?.trim_start();
+    let (target, reason) = match rest.strip_prefix('(') {
+        None => (None, rest.strip_prefix(':').ok_or_else(wrong)?),
+        Some(rest) => {
+            let is_balanced = |&(at, _): &(usize, _)| {
+                rest[..at].matches('(').count() == rest[..at].matches(')').count()
+            };
+            let ends = || rest.match_indices("):");
+            let (end, _) = ends().find(is_balanced).or_else(|| ends().next()).ok_or_else(wrong)?;
+            let what = rest[..end].trim();
+            let (name, obligation) = what
+                .split_once(": ")
+                .map_or((what, None), |(name, it)| (name, Some(it.to_owned())));
+            let target = criteria::named(name).map_or_else(
+                |_| Target::Step(what.to_owned()),
+                |it| Target::Obligations(it, obligation),
+            );
+            (Some(target), &rest[end + 2..])
+        }
+    };
+    Ok((target, Some(reason.trim()).filter(|it| !it.is_empty()).ok_or_else(wrong)?))
+}

@@ -1,0 +1,155 @@
+//! Takes what the user has given a reason for out of the totals.
+
+use crate::criteria::{Coverage, Criterion, Obligation, Status, Total};
+use crate::diagnostic::{Diagnostic, Place};
+use crate::steps::{StepError, Steps};
+use crate::words::likeliest;
+use cfgmark_flow::{Event, Flow, Id, LinkId, Source};
+
+#[derive(Clone)]
+pub struct Justification {
+    pub place: Place,
+    pub target: Target,
+    pub reason: String,
+    /// So its place tells which of several equal texts it means.
+    pub beside_code: bool,
+}
+
+#[derive(Clone)]
+pub enum Target {
+    Function,
+    /// The link of the code that the comment stands at.
+    Here,
+    Step(String),
+    /// The one with this text, or all that are missing.
+    Obligations(&'static Criterion, Option<String>),
+}
+
+impl Justification {
+    /// The links that no test need take. There are none if it is about one criterion.
+    pub fn links(&self, flow: &Flow, steps: &Steps) -> Result<Vec<LinkId>, Diagnostic> {
+        match &self.target {
+            Target::Obligations(..) => Ok(Vec::new()),
+            Target::Function => Ok(vec![LinkId::new(0)]),
+            Target::Here => self.links_here(flow).ok_or_else(|| {
+                self.gone().help("name the step, as in `justified(x > 0 is false)`")
+            }),
+            Target::Step(step) => steps.resolve(step).or_else(|StepError { message, help }| {
+                let places =
+                    (1..).map_while(|ordinal| steps.resolve(&format!("{step} #{ordinal}")).ok());
+                let start = |links: &Vec<LinkId>| {
+                    flow.graph.links[links[0]].outcome.as_ref().map_or(0, |it| it.span.start)
+                };
+                let nearest = places
+                    .filter(|_| self.beside_code)
+                    .min_by_key(|links| self.distance(start(links)));
+                nearest.ok_or_else(|| self.gone().note("note", message).help(help))
+            }),
+        }
+    }
+
+    /// A comment speaks of its own line if code is on it, and otherwise of what follows.
+    fn links_here(&self, flow: &Flow) -> Option<Vec<LinkId>> {
+        let (source, comment) = (self.source(), self.place.span);
+        let before = source.text()[..comment.start].rsplit('\n').next().unwrap_or_default().trim();
+        let next = source.next_token(comment.end);
+        let is_meant = |start: usize| match before.is_empty() || before.ends_with('{') {
+            true => start == next,
+            false => source.line(start) == source.line(comment.start),
+        };
+        let events = flow.events_by_link();
+        let all =
+            events.iter().flat_map(|(link, events)| events.iter().map(move |event| (link, *event)));
+        let starts = all.filter_map(|(link, event)| match event {
+            Event::Statement(id) => Some((flow.statements[id].start, link)),
+            Event::Arm(id) => Some((flow.arms[id].span.start, link)),
+            _ => None,
+        });
+        starts.filter(|(start, _)| is_meant(*start)).max().map(|(_, link)| vec![link])
+    }
+
+    fn source(&self) -> &Source {
+        &self.place.text.source
+    }
+
+    /// Code on the comment's line or after it is nearer than any before.
+    fn distance(&self, offset: usize) -> (bool, usize) {
+        let (own, other) = (self.place.line(), self.source().line(offset));
+        (other < own, own.abs_diff(other))
+    }
+
+    fn gone(&self) -> Diagnostic {
+        Diagnostic::warning("this justifies nothing").at(self.place.clone(), "")
+    }
+
+    pub fn needless(&self, test: Option<&str>) -> Diagnostic {
+        let label = test.map_or("a call did it".to_owned(), |test| format!("`{test}` did it"));
+        Diagnostic::warning("this justifies something that ran").at(self.place.clone(), label)
+    }
+
+    /// `coverage` must list all that it can, the covered obligations too.
+    pub fn apply(&self, text: Option<&str>, coverage: &mut Coverage) -> Result<(), Diagnostic> {
+        let Total::Exact(total) = coverage.total else { return Ok(()) };
+        let justified = Status::Justified(self.reason.clone());
+        let number = match text {
+            Some(text) => {
+                let obligation = self.pick(text, &mut coverage.listed)?;
+                match obligation.status {
+                    Status::Covered => return Err(self.needless(None)),
+                    Status::Justified(_) => return Ok(()),
+                    Status::Missing => obligation.status = justified,
+                }
+                1
+            }
+            None if total == coverage.covered => return Err(self.needless(None)),
+            None => {
+                let missing = coverage.listed.iter_mut().filter(|it| it.status == Status::Missing);
+                missing.for_each(|obligation| obligation.status = justified.clone());
+                total - coverage.covered
+            }
+        };
+        (coverage.total, coverage.excused) =
+            (Total::Exact(total - number), coverage.excused.saturating_add(number));
+        Ok(())
+    }
+
+    fn pick<'o>(
+        &self,
+        text: &str,
+        listed: &'o mut [Obligation],
+    ) -> Result<&'o mut Obligation, Diagnostic> {
+        let numbered = text
+            .rsplit_once('@')
+            .and_then(|(text, number)| Some((text, number.trim().parse::<usize>().ok()?)));
+        let wanted = key(numbered.map_or(text, |it| it.0));
+        if !listed.iter().any(|it| key(it.words.plain()) == wanted) {
+            let guess = likeliest(text, listed.iter().map(|it| it.words.plain()));
+            return Err(guess
+                .into_iter()
+                .fold(self.gone(), |it, guess| it.help(format!("did you mean \"{guess}\"?"))));
+        }
+        let mut alike: Vec<_> =
+            listed.iter_mut().filter(|it| key(it.words.plain()) == wanted).collect();
+        alike.sort_by(|a, b| (a.span, &a.links).cmp(&(b.span, &b.links)));
+        let (places, mut alike) = (alike.len(), alike.into_iter());
+        let picked = match numbered {
+            Some((_, ordinal)) => ordinal.checked_sub(1).and_then(|it| alike.nth(it)),
+            None if self.beside_code => alike.min_by_key(|it| self.distance(it.span.start)),
+            None => alike.next().filter(|_| places == 1),
+        };
+        picked.ok_or_else(|| {
+            self.gone().help(format!(
+                "{places} obligations read so; end it with `@1` to `@{places}`, in source order"
+            ))
+        })
+    }
+}
+
+/// An obligation's text without what an edit elsewhere would change: its spacing and its lines.
+fn key(text: &str) -> String {
+    let mut parts = text.split("line ");
+    let first = parts.next().into_iter();
+    let parts =
+        first.chain(parts.map(|part| part.trim_start_matches(|it: char| it.is_ascii_digit())));
+    parts.flat_map(str::chars).filter(|it| !it.is_whitespace() && *it != '`').collect()
+}

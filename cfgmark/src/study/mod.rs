@@ -1,0 +1,266 @@
+//! Applies what the user has said of a function to its criteria.
+
+mod comments;
+mod justify;
+
+pub use justify::{Justification, Target};
+
+use crate::calls::Calls;
+use crate::config::{Config, Rule, Says};
+use crate::criteria::{
+    Coverage, Criterion, DEFAULT_LAPS, LapRange, Reach, Settings, Shared, Status, Subgraph,
+    Subject, TestNames,
+};
+use crate::diagnostic::{Diagnostic, Severity};
+use crate::intent::Resolver;
+use crate::project::{Function, FunctionId, Project};
+use crate::steps::Steps;
+use crate::words::Words;
+use cfgmark_flow::intent::{Intent, Written};
+use cfgmark_flow::{Event, Flow, LoopId, spelling};
+use std::collections::HashMap;
+
+/// How many obligations of each status a justification can be found among.
+const MOST_SEARCHED: usize = 10_000;
+
+/// The rules and justifications of every function.
+pub struct Rules<'a> {
+    config: &'a Config,
+    configured: HashMap<FunctionId, Vec<&'a Rule>>,
+    commented: HashMap<FunctionId, Vec<Justification>>,
+    /// Those that name no function.
+    pub problems: Vec<Diagnostic>,
+}
+
+/// One function and its calls, ready to be measured.
+pub struct Study<'a> {
+    function: Function<'a>,
+    flow: &'a Flow,
+    steps: &'a Steps<'a>,
+    calls: &'a Calls<'a>,
+    reach: Reach,
+    built: Subgraph<'a>,
+    settings: Settings,
+    justifications: Vec<&'a Justification>,
+    pub problems: Vec<Diagnostic>,
+}
+
+impl<'a> Rules<'a> {
+    /// Where several functions fit a name, those that `is_unlikely` holds for give way.
+    pub fn new(
+        project: &'a Project,
+        config: &'a Config,
+        is_unlikely: impl Fn(Function) -> bool,
+    ) -> Rules<'a> {
+        let (configured, commented, problems) = Default::default();
+        let mut rules = Rules { config, configured, commented, problems };
+        let names = std::cell::LazyCell::new(|| project.function_names(is_unlikely));
+        for rule in &config.rules {
+            match names.pick(&rule.function.text) {
+                Ok(found) => found
+                    .iter()
+                    .for_each(|it| rules.configured.entry(it.value.id).or_default().push(rule)),
+                Err(error) => {
+                    // One that has outlived its function does no harm to the figures.
+                    let severity = if matches!(rule.says, Says::Justified(_)) {
+                        Severity::Warning
+                    } else {
+                        Severity::Error
+                    };
+                    rules.problems.push(Diagnostic {
+                        severity,
+                        ..error.at(rule.text.place(rule.function.span), "")
+                    });
+                }
+            }
+        }
+        let functions: Vec<Function> =
+            project.functions().filter(|it| project.is_selected(it.file)).collect();
+        for own in functions
+            .chunk_by(|a, b| a.file.id == b.file.id)
+            .filter(|own| !own.iter().all(|it| it.marks().test_code))
+        {
+            for found in comments::find(own[0].file, own) {
+                match found {
+                    Ok((function, it)) => rules.commented.entry(function.id).or_default().push(it),
+                    Err(problem) => rules.problems.push(problem),
+                }
+            }
+        }
+        rules
+    }
+}
+
+impl<'a> Study<'a> {
+    pub fn new(
+        rules: &'a Rules,
+        function: Function<'a>,
+        steps: &'a Steps,
+        calls: &'a Calls,
+        mut reach: Reach,
+    ) -> Study<'a> {
+        if rules.config.errors_apart {
+            reach.set_errors_apart();
+        }
+        let settings =
+            Settings { laps: rules.config.laps.unwrap_or(DEFAULT_LAPS), ..Settings::default() };
+        let (flow, problems) = (steps.flow(), Vec::new());
+        let justifications = rules.commented.get(&function.id).into_iter().flatten().collect();
+        let built = Subgraph::new(&flow.graph, |link| reach.has(link));
+        let mut study = Study {
+            function,
+            flow,
+            steps,
+            calls,
+            reach,
+            built,
+            settings,
+            justifications,
+            problems,
+        };
+        for rule in rules.configured.get(&function.id).into_iter().flatten() {
+            let added = match &rule.says {
+                Says::Path { name, intent } => study.add_path(rule, name.as_deref(), intent),
+                Says::Loop { head, range } => study.add_range(rule, head.as_ref(), range),
+                Says::Justified(justification) => {
+                    study.justifications.push(justification);
+                    Ok(())
+                }
+            };
+            study.problems.extend(added.err());
+        }
+        study
+    }
+
+    fn add_path(
+        &mut self,
+        rule: &Rule,
+        name: Option<&str>,
+        intent: &Intent,
+    ) -> Result<(), Diagnostic> {
+        let resolver =
+            Resolver { function: self.function.name, flow: self.flow, steps: self.steps };
+        let goal = resolver.goal(intent, &rule.text)?;
+        self.settings.specified.push((name.map_or_else(|| goal.words(intent), Words::new), goal));
+        Ok(())
+    }
+
+    fn add_range(
+        &mut self,
+        rule: &Rule,
+        head: Option<&Written>,
+        range: &LapRange,
+    ) -> Result<(), Diagnostic> {
+        let loops = &self.flow.loops;
+        let alike =
+            |id: LoopId| loops.ids().filter(move |&other| loops[other].head == loops[id].head);
+        let name = |id: LoopId| match (
+            alike(id).count(),
+            alike(id).take_while(|&other| other != id).count(),
+        ) {
+            (1, _) => loops[id].head.clone(),
+            (_, before) => format!("{} #{}", loops[id].head, before + 1),
+        };
+        let found = match head {
+            Some(head) => loops.ids().find(|&id| spelling(&name(id)) == spelling(&head.text)),
+            None => loops.ids().next().filter(|_| loops.len() == 1),
+        };
+        let id = found.ok_or_else(|| {
+            let place = rule.text.place(head.unwrap_or(&rule.function).span);
+            let error =
+                Diagnostic::error(format!("this names no one loop of `{}`", self.function.name))
+                    .at(place, "");
+            let heads: String = loops.ids().map(|id| format!("\nhead = {:?}", name(id))).collect();
+            error.help(if loops.is_empty() {
+                "it has none".to_owned()
+            } else {
+                format!("pick one:{heads}")
+            })
+        })?;
+        self.settings.ranges.push((id, range.clone()));
+        Ok(())
+    }
+
+    /// Excuses the links that are justified, unless a call has shown the reason to be false.
+    pub fn justify_links(&mut self, tests: &TestNames) {
+        for justification in &self.justifications {
+            let links = justification.links(self.flow, self.steps).unwrap_or_else(|problem| {
+                self.problems.push(problem);
+                Vec::new()
+            });
+            let mut taker = None;
+            self.calls.walk((), |(), event, owner| {
+                taker = taker
+                    .or(matches!(event, Event::Begin(link) if links.contains(&link))
+                        .then_some(owner));
+            });
+            match taker {
+                Some(owner) => self.problems.push(justification.needless(tests[owner])),
+                None => self.reach.justify(&self.flow.graph, &links, &justification.reason),
+            }
+        }
+    }
+
+    pub fn subject(
+        &'a self,
+        tests: &'a TestNames,
+        shared: &'a Shared,
+        list_at_most: usize,
+    ) -> Subject<'a> {
+        let Study { function, flow, steps, calls, reach, built, settings, .. } = self;
+        let (source, head) = (&function.file.text.source, function.code.head);
+        Subject {
+            source,
+            head,
+            flow,
+            reach,
+            built,
+            steps,
+            settings,
+            calls,
+            tests,
+            shared,
+            list_at_most,
+            lists_covered: false,
+        }
+    }
+
+    /// Measures `criterion` with its justifications, and adds what is wrong to `problems`.
+    pub fn measure(
+        &self,
+        subject: &Subject,
+        criterion: &Criterion,
+        problems: &mut Vec<Diagnostic>,
+    ) -> Coverage {
+        let own =
+            self.justifications.iter().filter_map(|justification| match &justification.target {
+                Target::Obligations(named, text) if *named == criterion => {
+                    Some((justification, text.as_deref()))
+                }
+                _ => None,
+            });
+        let mut coverage = match own.clone().next() {
+            Some(_) => (criterion.measure)(&Subject {
+                list_at_most: MOST_SEARCHED,
+                lists_covered: true,
+                ..*subject
+            }),
+            None => (criterion.measure)(subject),
+        };
+        problems.extend(
+            own.filter_map(|(justification, text)| justification.apply(text, &mut coverage).err()),
+        );
+        let flags = coverage.flags.drain(..).map(|(span, words)| {
+            let message = format!("a loop of `{}` ran outside its range", self.function.name);
+            Diagnostic::warning(message).at(self.function.file.text.place(span), words)
+        });
+        problems.extend(flags);
+        let mut room = [subject.list_at_most; 2];
+        coverage.listed.retain(|obligation| {
+            let room = &mut room[usize::from(obligation.status == Status::Missing)];
+            obligation.status != Status::Covered
+                && room.checked_sub(1).map(|left| *room = left).is_some()
+        });
+        coverage
+    }
+}
