@@ -93,6 +93,8 @@ impl Driver<'_> {
     fn build_dir(&self) -> Result<BuildDir> {
         let root = self.store.traced();
         let start = Fingerprint::of_text(env!("CARGO_PKG_VERSION")).and(root.display());
+        // Two installs from git can have one version, and still build the recorder in other ways.
+        let start = start.and(include_str!("recorder.rs"));
         let version = cfgmark_runtime::SOURCES.iter().fold(start, |hash, (_, text)| hash.and(text));
         let build = BuildDir(root.join(format!("build-{:08x}", version.bits() as u32)));
         let is_old = |path: &&PathBuf| {
