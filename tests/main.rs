@@ -1,6 +1,7 @@
 //! End-to-end tests. Each builds a throwaway crate and runs the real tools on it.
 
 mod attributes;
+mod criteria;
 mod generated;
 mod graphs;
 mod hazards;

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use std::path::{Component, Path};
 
 /// Changes whenever the same source would get other probes, so that old records match nothing.
-const PROBE_SCHEME: &str = "3";
+const PROBE_SCHEME: &str = "4";
 
 /// A hash that is the same on every machine and compiler (FNV-1a). Line endings do not enter it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -17,6 +17,9 @@ pub struct Flow {
     pub labels: Table<LabelId, String>,
     /// The predicate of each `#[cfg]` inside the body.
     pub cfgs: Table<CfgId, String>,
+    pub pattern_marks: Table<MarkId, PatternMark>,
+    /// Patterns with alternatives or several parts that cannot be told apart.
+    pub unmarked_patterns: Vec<Span>,
     /// The first statement of each run of code that no path reaches.
     pub dead_code: Vec<Span>,
     pub(crate) points: Points,
@@ -121,6 +124,25 @@ pub struct Operator {
 pub struct Arm {
     pub pattern: String,
     pub span: Span,
+}
+
+/// Something that one part of a pattern can do. It is recorded apart from the call's path, as a
+/// call of [`crate::marks_fingerprint`] whose word is the mark's number plus one.
+#[derive(Clone, Debug)]
+pub struct PatternMark {
+    pub kind: MarkKind,
+    pub span: Span,
+    pub pattern: Span,
+    /// The pattern's arm, or a statement that is built whenever the pattern is.
+    pub site: Event,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MarkKind {
+    /// An alternative matched, and so did the rest of the pattern.
+    Matched,
+    /// The parts before it matched, and it did not.
+    Failed,
 }
 
 #[derive(Clone, Debug)]

@@ -40,6 +40,7 @@ ids! {
     pub LoopId;
     pub ExitId;
     pub LabelId;
+    pub MarkId;
     /// A statement or arm under `#[cfg]`.
     pub CfgId;
     /// Probe 0 is the function's entry.

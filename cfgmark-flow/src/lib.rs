@@ -16,6 +16,7 @@ pub mod intent;
 mod links;
 mod outline;
 pub mod path_pattern;
+mod patterns;
 mod points;
 mod probes;
 pub mod rewrite;

@@ -9,6 +9,8 @@ use std::fmt::Write;
 
 /// The local that holds a call's frame. Code that already names it is already traced.
 pub const FRAME: &str = "__cfgmark";
+/// The local that holds the mark of the part of a pattern that has failed.
+pub(crate) const BLAME: &str = "__cfgmark_blame";
 /// Stands for the path of the runtime's hidden module in [`Part::Code`].
 pub const RUNTIME: &str = "__CFGMARK_RUNTIME";
 
@@ -215,6 +217,20 @@ pub(crate) fn function_entry(id: Fingerprint, name: Fingerprint, flow: Option<&F
 
 pub(crate) fn enter(id: Fingerprint) -> String {
     format!("let mut {FRAME}={RUNTIME}::enter({});", id.bits())
+}
+
+/// An arm that runs `action` if `pattern` matches, and is never taken.
+pub(crate) fn marking_arm(pattern: &str, action: &str) -> String {
+    format!(" {pattern} if{{{action} false}}=>loop{{}},")
+}
+
+pub(crate) fn leave_mark(
+    function: Fingerprint,
+    is_const: bool,
+    number: impl std::fmt::Display,
+) -> String {
+    let name = if is_const { "__cfgmark_mark_const" } else { "mark" };
+    format!("{RUNTIME}::{name}({},{number});", crate::marks_fingerprint(function).bits())
 }
 
 /// At compile time the call writes to a spare slot of its own.

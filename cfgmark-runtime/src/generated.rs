@@ -22,7 +22,7 @@ pub use cfgmark_macros::{__intend_last as intend_last, __trace as trace};
 pub use core::cfg;
 #[cfg(not(cfgmark_driven))]
 pub use outcome::{Expect, Judge, run_test};
-pub use record::{Frame, enter, start};
+pub use record::{Frame, enter, mark, start};
 
 /// Runs a probe after `value` is made.
 #[inline(always)]

@@ -23,6 +23,8 @@ impl Unrecorded {
 
 pub extern "C" fn start() {}
 
+pub fn mark(_marks: u64, _number: u64) {}
+
 pub fn enter(_function: u64) -> Frame {
     Frame { s: Unrecorded { w: 1, at: 0 } }
 }

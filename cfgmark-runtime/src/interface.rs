@@ -48,3 +48,7 @@ pub const extern "C" fn __cfgmark_leave_const(_slot: &mut ConstSlot) {}
 pub const extern "C" fn __cfgmark_spill_const(slot: &mut ConstSlot, _next: u16) {
     slot.w = 1;
 }
+
+#[unsafe(no_mangle)]
+#[inline(never)]
+pub const extern "C" fn __cfgmark_mark_const(_marks: u64, _number: u64) {}

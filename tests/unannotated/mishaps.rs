@@ -54,9 +54,10 @@ fn a_run_stopped_with_ctrl_c_keeps_its_finished_tests() {
         "tests/waits.rs",
         with_two_tests("std::fs::write(\"begun\", \"\").unwrap(); loop { std::thread::park() }"),
     );
-    let mut command = project.command(CFGMARK);
+    // A shell starts its background jobs with this signal ignored, and they pass that on.
+    let mut command = project.command("env");
     command
-        .args(["test", "--test=waits", "--", "--test-threads=1"])
+        .args(["--default-signal=INT", CFGMARK, "test", "--test=waits", "--", "--test-threads=1"])
         .process_group(0)
         .stderr(Stdio::null());
     let mut run = command.spawn().unwrap();

@@ -87,7 +87,7 @@ impl Builder<'_, '_> {
             if self.tail.is_some_and(|tail| tail.unsure) && !excused {
                 self.probe(Shape::Statement(gap));
             }
-            self.statement(stmt, span, Probing::After);
+            self.statement(stmt, span, Probing::Around(gap));
         }
         if block.stmts.iter().any(|stmt| matches!(stmt, Stmt::Local(_))) {
             self.drops();
@@ -127,6 +127,10 @@ impl Builder<'_, '_> {
             return;
         }
         self.begin_statement(span);
+        match probing {
+            Probing::Around(gap) => self.mark_statement(stmt, gap),
+            Probing::Inside => self.pass_let_else(stmt),
+        }
         let value = match stmt {
             Stmt::Local(local) => match &local.init {
                 Some(init) if init.diverge.is_some() => return self.let_else(local, init),
@@ -139,7 +143,7 @@ impl Builder<'_, '_> {
         };
         match value {
             // The probe for success can follow the statement, which spares a call.
-            Some(Expr::Try(question)) if probing == Probing::After => {
+            Some(Expr::Try(question)) if matches!(probing, Probing::Around(_)) => {
                 self.question_mark(question);
                 let end = self.place(span.end);
                 self.probe(Shape::Statement(end));
@@ -206,10 +210,11 @@ impl Builder<'_, '_> {
 }
 
 /// Where a statement's probes may go. One under `#[cfg]` must take them all with it.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy)]
 enum Probing {
     Inside,
-    After,
+    /// Also after it, and at this place before it.
+    Around(Place),
 }
 
 /// syn hangs the attributes of an expression statement on its leftmost operand.

@@ -213,6 +213,9 @@ impl Builder<'_, '_> {
     }
 
     fn leaf(&mut self, leaf: &Expr) {
+        if let Expr::Let(test) = leaf {
+            self.pass_let(test);
+        }
         if !self.may_end_own_loop(self.extent(leaf)) {
             return self.expr(leaf);
         }

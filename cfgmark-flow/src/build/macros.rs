@@ -97,6 +97,9 @@ impl Builder<'_, '_> {
                 _ => self.may_leave(span),
             };
         };
+        if name == "matches" {
+            self.mark_matches(call, span);
+        }
         for (index, argument) in arguments.iter().enumerate() {
             match known {
                 Known::Evaluates(count) if index < count => match argument {
@@ -139,7 +142,9 @@ impl Builder<'_, '_> {
         if shapes.has_own_probes() || shapes.closures {
             self.unseen(expr, place)
         } else {
-            self.expr(expr)
+            let outer = std::mem::replace(&mut self.is_quoted, true);
+            self.expr(expr);
+            self.is_quoted = outer;
         }
     }
 

@@ -15,6 +15,7 @@ impl Builder<'_, '_> {
         }
         let mut ends = Vec::new();
         let mut case = self.fork(Some(NodeKind::Case), head);
+        let patterns = self.read_arms(&e.arms);
         for (index, arm) in e.arms.iter().enumerate() {
             let (pattern, guard) = match &arm.pat {
                 Pat::Guard(guarded) => (&*guarded.pat, Some(&*guarded.guard)),
@@ -25,6 +26,8 @@ impl Builder<'_, '_> {
                 self.cfg_predicate(&arm.attrs).map(|predicate| self.flow.cfgs.push(predicate));
             let matched = case.map(|fork| {
                 let id = self.flow.arms.push(Arm { pattern: self.text(span), span });
+                self.tail = Some(fork);
+                self.mark_arm(arm, &patterns, index, Event::Arm(id));
                 let outcome = Outcome { subject: self.text(span), way: Way::Arm, span };
                 let built = cfg.map(|cfg| Event::Cfg(cfg, true));
                 let events: Vec<_> = built.into_iter().chain([Event::Arm(id)]).collect();

@@ -10,9 +10,10 @@ mod extent;
 mod loops;
 mod macros;
 mod matching;
+mod pattern_marks;
 
 use crate::points::{Kind, Point, Risk};
-use crate::rewrite::{self, Around, Insert, Leaving, Part, Place, Shape};
+use crate::rewrite::{self, Around, BLAME, Insert, Leaving, Part, Place, Shape};
 use crate::*;
 use proc_macro2::TokenStream;
 use std::collections::HashSet;
@@ -91,6 +92,13 @@ struct Builder<'a, 'c> {
     turnings: usize,
     /// Closures and async blocks found so far.
     children: [usize; 2],
+    /// The code that marks patterns, and whether it uses [`BLAME`].
+    marks: Vec<Insert>,
+    blames: bool,
+    /// The latest `let` operand whose statement has marked it.
+    marked_let: Option<Span>,
+    /// A macro can print the text that is being built, so nothing may go into it.
+    is_quoted: bool,
 }
 
 impl<'a> Context<'a> {
@@ -104,7 +112,7 @@ impl<'a> Context<'a> {
         let place = self.bodies.len();
         let mut builder = Builder::new(self, identity.clone(), returns);
         let (start, wrap) = builder.body(code);
-        let Builder { mut flow, shapes, after_awaits, .. } = builder;
+        let Builder { mut flow, shapes, after_awaits, marks, blames, .. } = builder;
         let flow = probes::place(&mut flow.points, &after_awaits).map(|probes| {
             flow.probes = probes;
             links::derive(&mut flow);
@@ -113,7 +121,9 @@ impl<'a> Context<'a> {
 
         let entry = rewrite::function_entry(identity.id, identity.name_id, flow.as_ref().ok());
         let mut prologue = vec![Part::Code(entry)];
+        let blame = Part::Code(if blames { format!("let mut {BLAME}=0;") } else { String::new() });
         if identity.is_const {
+            self.const_inserts.extend(start.put([blame]).into_iter().chain(marks));
             self.add_const_probes(identity.id, flow.as_ref().ok(), start, shapes);
         } else if let Ok(flow) = &flow {
             let known = self.inserts.len();
@@ -126,7 +136,8 @@ impl<'a> Context<'a> {
             prologue.extend(
                 parts.any(|part| matches!(part, Part::OpenCall(_))).then_some(Part::Imports),
             );
-            prologue.push(Part::Code(rewrite::enter(identity.id)));
+            prologue.extend([Part::Code(rewrite::enter(identity.id)), blame]);
+            self.inserts.extend(marks);
         }
         if let Some(close) = wrap {
             prologue = [vec![Part::OpenBrace], prologue, vec![Part::OpenParen]].concat();
@@ -177,6 +188,10 @@ impl<'a, 'c> Builder<'a, 'c> {
             targets,
             turnings,
             children,
+            marks: Vec::new(),
+            blames: false,
+            marked_let: None,
+            is_quoted: false,
         }
     }
 

@@ -181,6 +181,11 @@ impl Outline {
     }
 }
 
+/// What the marks of a function's patterns are recorded under.
+pub fn marks_fingerprint(function: Fingerprint) -> Fingerprint {
+    function.and("marks")
+}
+
 /// In a binary's catalog, this says which side of one `#[cfg]` in a function was compiled.
 pub fn cfg_fingerprint(function: Fingerprint, cfg: CfgId, enabled: bool) -> Fingerprint {
     function.and(cfg.index()).and(enabled)

@@ -100,3 +100,8 @@ extern "C" fn __cfgmark_leave_const(slot: &mut Slot) {
 extern "C" fn __cfgmark_spill_const(slot: &mut Slot, next: u16) {
     slot.spill(next);
 }
+
+#[unsafe(no_mangle)]
+extern "C" fn __cfgmark_mark_const(marks: u64, number: u64) {
+    super::mark(marks, number);
+}

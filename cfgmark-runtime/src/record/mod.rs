@@ -129,6 +129,21 @@ fn leave_as(slot: &mut Slot, ending: u16) {
     });
 }
 
+/// Notes that a part of a pattern did something. Marks are filed as calls with `number` as their word.
+#[inline(never)]
+pub extern "C" fn mark(marks: u64, number: u64) {
+    let entry = |owner| Entry {
+        parent: marks,
+        word: number,
+        ends: Ends { last: 0, then: Ends::LEFT },
+        owner,
+        count: 1,
+    };
+    if threads::with_own(|recorder| recorder.log.count_again(&entry(recorder.owner))).is_none() {
+        threads::with(|recorder| recorder.log.count(&entry(recorder.owner)));
+    }
+}
+
 impl Slot {
     /// Ends the path word, because it is full or because a hidden jump has landed. The next word
     /// starts at the probe `next`.

@@ -60,7 +60,8 @@ impl<'a> Calls<'a> {
         tree: &'a CallTree,
         calls: impl IntoIterator<Item = Call>,
     ) -> Self {
-        let calls: Vec<Call> = calls.into_iter().collect();
+        let mut calls: Vec<Call> = calls.into_iter().collect();
+        calls.sort_by_key(|call| call.owner);
         let (chains, last_chains) = chains_under(tree, &calls);
         let mut through = vec![0_u64; chains.len()];
         for (call, &last) in calls.iter().zip(&last_chains) {
@@ -247,16 +248,20 @@ impl<'a> Calls<'a> {
             after_piece.insert((from, piece), to);
             to
         };
-        let mut ends = Vec::with_capacity(self.chains.len());
-        for chain in &self.chains {
+        // Where the segments lie depends on how threads ran. Going by owner names the same test
+        // every time, and a chain's parent has no later owner than it.
+        let mut order: Vec<_> = self.chains.iter().enumerate().collect();
+        order.sort_by_key(|(_, chain)| chain.owner);
+        let mut ends = vec![first; order.len()];
+        for (position, chain) in order {
             let from = chain.parent.map_or(first, |parent| ends[parent]);
-            ends.push(chain.segments().fold(from, |from, id| {
+            ends[position] = chain.segments().fold(from, |from, id| {
                 let (stretch, repeat) = self.tree.stretch(id);
                 iterate(from, repeat, |mut at| {
                     self.pieces.each(stretch, |piece| at = advance(at, piece, chain.owner));
                     at
                 })
-            }));
+            });
         }
         self.last_chains.iter().map(|&last| states[ends[last]].clone()).collect()
     }

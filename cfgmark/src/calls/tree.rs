@@ -99,7 +99,7 @@ impl CallTree {
 
     /// A segment's stretch, and how many times it repeats.
     #[inline]
-    pub(super) fn stretch(&self, id: SegmentId) -> (Stretch, u64) {
+    pub fn stretch(&self, id: SegmentId) -> (Stretch, u64) {
         let Segment { word, repeat, first, last, then, .. } = self.segments[id.index()];
         let probe = |number: u16| ProbeId::new(number.into());
         let then = match then {

@@ -15,6 +15,9 @@ use std::path::PathBuf;
 /// How many missing obligations of one function and criterion a full report lists.
 const MOST_LISTED: usize = 1000;
 
+/// The same for a text report on functions that the user named.
+const MOST_FOR_ONE: usize = 20;
+
 /// Hold each test against its intended path, and show what the tests leave uncovered
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -96,7 +99,11 @@ impl Options {
             filter: self.filter.as_deref(),
             criteria: self.criteria(config)?,
             functions: self.functions(project, recording)?,
-            list_at_most: if is_short { PER_FUNCTION } else { MOST_LISTED },
+            list_at_most: match self.format {
+                _ if is_short => PER_FUNCTION,
+                Format::Text if !self.full => MOST_FOR_ONE,
+                _ => MOST_LISTED,
+            },
             finds_nearest: !is_short,
         };
         if recording.runs.is_empty() {

@@ -14,6 +14,8 @@ pub enum Detail {
     /// Those with more than one condition.
     Decisions(Vec<TruthTable>),
     Loops(Vec<LoopAccount>),
+    /// The lines of the code that this criterion cannot measure.
+    Unmeasured(Vec<usize>),
 }
 
 #[derive(Clone, Debug, Serialize)]

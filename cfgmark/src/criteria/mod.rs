@@ -12,6 +12,7 @@ mod loops;
 pub mod nearest;
 mod order;
 mod path_text;
+mod pattern;
 mod prime;
 mod reach;
 mod sites;
@@ -70,6 +71,7 @@ pub static ALL: &[Criterion] = &[
     of_paths("compound", logic::compound::measure, "way to evaluate a decision"),
     of_places("mcdc", logic::mcdc::unique_cause, "condition, shown to decide by itself"),
     of_places("mcdc-masking", logic::mcdc::masking, "condition, seen both ways unmasked"),
+    of_places("pattern", pattern::measure, "alternative or refutable part of a pattern"),
     of_paths("edge-pair", edge_pair::measure, "path of two edges between blocks"),
     of_paths("prime", prime::measure, "simple path that lies in no longer one"),
     of_paths(

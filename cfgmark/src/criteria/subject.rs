@@ -8,7 +8,7 @@ use crate::calls::{Calls, OwnerId};
 use crate::intent::Goal;
 use crate::steps::Steps;
 use crate::words::Words;
-use cfgmark_flow::{Event, Flow, LinkId, LoopId, Source, Span, Table};
+use cfgmark_flow::{Event, Flow, LinkId, LoopId, MarkId, Source, Span, Table};
 use rustc_hash::FxHashMap;
 use std::cell::OnceCell;
 
@@ -30,6 +30,8 @@ pub struct Subject<'a> {
     pub steps: &'a Steps<'a>,
     pub settings: &'a Settings,
     pub calls: &'a Calls<'a>,
+    /// The marks that those calls left in patterns.
+    pub marks: &'a [MarkId],
     pub tests: &'a TestNames<'a>,
     pub shared: &'a Shared,
     /// How many obligations of each status to list. Totals are exact whatever this is.

@@ -120,6 +120,7 @@ impl Sample {
             steps,
             settings,
             calls,
+            marks: &[],
             tests,
             shared,
             list_at_most,

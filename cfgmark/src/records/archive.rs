@@ -10,7 +10,7 @@ use std::path::Path;
 pub const EXTENSION: &str = "cfgmark";
 const MAGIC: &[u8; 8] = b"cfgmarkA";
 /// Users keep these files, so any change to what they hold needs a new version and a migration.
-const VERSION: u32 = 2;
+const VERSION: u32 = 1;
 
 pub fn encode(sessions: &[Session]) -> Vec<u8> {
     let header = [&MAGIC[..], &VERSION.to_le_bytes(), &[0; 4]].concat();

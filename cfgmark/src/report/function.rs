@@ -12,8 +12,10 @@ use crate::records::Recording;
 use crate::steps::{Steps, letters};
 use crate::study::{Rules, Study};
 use crate::words::Words;
-use cfgmark_flow::{Decoder, Event, Flow, Position, Table, cfg_fingerprint};
-use std::collections::BTreeMap;
+use cfgmark_flow::{
+    Decoder, Event, Flow, Id, MarkId, Position, Table, cfg_fingerprint, marks_fingerprint,
+};
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
 /// A marker string is cut after this many markers.
@@ -59,7 +61,14 @@ pub fn measure(context: Context, (function, flow): (Function, &Flow)) -> Measure
     let mut study = Study::new(rules, function, &steps, &calls, reach);
     study.justify_links(tests);
     let (mut problems, shared) = (std::mem::take(&mut study.problems), Shared::default());
-    let subject = study.subject(tests, &shared, request.list_at_most);
+    let marks = recording.tree(marks_fingerprint(id)).into_iter().flat_map(|tree| {
+        let counted = tree.calls.iter().filter(|call| interest[call.owner] > Interest::None);
+        counted
+            .filter_map(|call| u32::try_from(tree.stretch(call.last).0.word.checked_sub(1)?).ok())
+    });
+    let marks: BTreeSet<MarkId> = marks.map(|number| MarkId::new(number as usize)).collect();
+    let marks = Vec::from_iter(marks);
+    let subject = Subject { marks: &marks, ..study.subject(tests, &shared, request.list_at_most) };
     let criteria = request.criteria.iter().map(|it| {
         let mut coverage = study.measure(&subject, it, &mut problems);
         if it.has_paths && request.finds_nearest {

@@ -218,6 +218,7 @@ impl<'a> Study<'a> {
             steps,
             settings,
             calls,
+            marks: &[],
             tests,
             shared,
             list_at_most,

@@ -106,6 +106,24 @@ impl Page<'_> {
         self.groups(&format!("Missing for {}", criteria[index].0), most, groups)
     }
 
+    pub(super) fn beyond(&mut self, index: usize) -> Result<()> {
+        let report = self.report;
+        let rows = report.functions.iter().flat_map(|function| {
+            let lines = if let Detail::Unmeasured(lines) = &function.criteria.0[index].1.detail {
+                &lines[..]
+            } else {
+                &[]
+            };
+            lines.iter().map(|line| {
+                vec![
+                    Cell::left(format!("{}:{line}", function.place.text.name)),
+                    Cell::left(&function.name),
+                ]
+            })
+        });
+        self.section(&format!("Unmeasured for {}", report.summary.criteria.0[index].0), rows)
+    }
+
     /// Truth tables and loops, which only a full report has room for.
     pub(super) fn details(&mut self, index: usize) -> Result<()> {
         for function in
@@ -122,7 +140,7 @@ impl Page<'_> {
                 Detail::Loops(loops) => {
                     loops.iter().try_for_each(|it| self.loop_account(&title(it.line), it))?
                 }
-                Detail::None | Detail::Laps(_) => {}
+                Detail::None | Detail::Laps(_) | Detail::Unmeasured(_) => {}
             }
         }
         Ok(())

@@ -48,6 +48,7 @@ impl Page<'_> {
         self.coverage()?;
         for index in 0..report.summary.criteria.0.len() {
             self.missing(index)?;
+            self.beyond(index)?;
             self.details(index)?;
         }
         self.never_called()?;
