@@ -75,7 +75,10 @@ impl Report {
         output(workspace.command(cfgmark).arg("clean"))?;
         let mut command = workspace.command(cfgmark);
         // Its status tells of failed tests too, and those may fail with no tracing as well.
-        let done = command.args(["test", "--workspace", "--format=json"]).args(flags).output()?;
+        let done = command
+            .args(["test", "--workspace", "--format=json", "--criterion=all"])
+            .args(flags)
+            .output()?;
         let name = format!("target/report{}.json", flags.first().unwrap_or(&""));
         std::fs::write(workspace.root.join(name), &done.stdout)?;
         serde_json::from_slice(&done.stdout).with_context(|| {

@@ -35,6 +35,9 @@ struct Times {
     edit: Pair,
     tests: Pair,
     plain_tests: f64,
+    report: Pair,
+    /// Plain `cargo test` with nothing to build, then the report on every criterion.
+    all_criteria: Pair,
 }
 
 /// Coverage's figure, then cfgmark's.
@@ -49,10 +52,23 @@ pub fn run(options: &Options) -> Result<Vec<Target>> {
     let all = CRATES.iter().filter(is_wanted).map(|it| measure(it, &cfgmark, options));
     let all = all.collect::<Result<Vec<Times>>>()?;
 
-    let cold = compare("Cold", &all, |times| times.cold);
-    let edit = compare("After an edit", &all, |times| times.edit);
+    let whole = |title| [title, "`cargo llvm-cov`", "`cfgmark test`"];
+    let cold = compare(whole("Cold"), &all, |times| times.cold);
+    let edit = compare(whole("After an edit"), &all, |times| times.edit);
     let [coverage, traced] = added_time(&all);
-    Ok(vec![
+    compare(["Report alone", "`cargo llvm-cov report`", "`cfgmark report`"], &all, |it| it.report);
+    compare(["Every criterion", "`cargo test`", "`report -c all`"], &all, |it| it.all_criteria);
+    let ratio = |[theirs, ours]: Pair| ours / theirs;
+    let report = all.iter().map(|times| ratio(times.report)).fold(0.0, f64::max);
+    let largest =
+        all.iter().find(|times| times.name == "regex-syntax").map(|it| ratio(it.all_criteria));
+    let every_criterion = largest.map(|ratio| Target {
+        claim: format!(
+            "every criterion on regex-syntax takes {ratio:.2} of a plain run's time (at most 2)"
+        ),
+        met: ratio <= 2.0,
+    });
+    let targets = [
         Target {
             claim: format!("a cold run takes {cold:.2} of coverage's time (at most 1)"),
             met: cold <= 1.0,
@@ -68,7 +84,14 @@ pub fn run(options: &Options) -> Result<Vec<Target>> {
             ),
             met: traced <= coverage / 2.0,
         },
-    ])
+        Target {
+            claim: format!(
+                "a report takes at worst {report:.2} of the time of coverage's (at most 1)"
+            ),
+            met: report <= 1.0,
+        },
+    ];
+    Ok(targets.into_iter().chain(every_criterion).collect())
 }
 
 /// The tools take turns at each step, so that a slow spell hits both alike.
@@ -81,8 +104,9 @@ fn measure(subject: &Crate, cfgmark: &Path, options: &Options) -> Result<Times> 
     let expected = plain.build_and_test()?;
 
     let never = f64::INFINITY;
-    let [cold, edit, tests] = [[never; 2]; 3];
-    let mut times = Times { name: subject.name, cold, edit, tests, plain_tests: never };
+    let [cold, edit, tests, report, all_criteria] = [[never; 2]; 5];
+    let mut times =
+        Times { name: subject.name, cold, edit, tests, plain_tests: never, report, all_criteria };
     let keep = |best: &mut f64, took: &Took| {
         ensure!(took.results == expected.results, "the tools ran different tests");
         *best = best.min(if options.cpu_time { took.cpu } else { took.wall }.as_secs_f64());
@@ -110,12 +134,19 @@ fn measure(subject: &Crate, cfgmark: &Path, options: &Options) -> Result<Times> 
             }
         }
     }
+    let [coverage, traced] = &setups;
+    times.report =
+        [coverage.time_command(&["llvm-cov", "report"])?, traced.time_command(&["report"])?];
+    times.all_criteria = [
+        plain.time_command(&["test", "--tests"])?,
+        traced.time_command(&["report", "--criterion=all"])?,
+    ];
     Ok(times)
 }
 
-/// Prints a table, and returns cfgmark's time as a share of coverage's.
-fn compare(title: &str, all: &[Times], pair: impl Fn(&Times) -> Pair) -> f64 {
-    let mut table = Table::new(&[title, "`cargo llvm-cov`", "`cfgmark test`", "Ratio"]);
+/// Prints a table, and returns cfgmark's time as a share of the other's.
+fn compare([title, theirs, ours]: [&str; 3], all: &[Times], pair: impl Fn(&Times) -> Pair) -> f64 {
+    let mut table = Table::new(&[title, theirs, ours, "Ratio"]);
     let mut row = |name, [theirs, ours]: Pair| {
         let ratio = ours / theirs;
         table.row(name, [format!("{theirs:.2} s"), format!("{ours:.2} s"), format!("{ratio:.2}")]);

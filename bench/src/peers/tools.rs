@@ -79,6 +79,17 @@ impl<'a> Setup<'a> {
         Ok(took)
     }
 
+    /// The best wall time of a few runs of the tool with `arguments`, on what it has already built.
+    pub fn time_command(&self, arguments: &[&str]) -> Result<f64> {
+        let program =
+            if let Tool::Cfgmark(program) = self.tool { program } else { Path::new(env!("CARGO")) };
+        (0..3).try_fold(f64::INFINITY, |best, _| {
+            let began = Instant::now();
+            project::output(self.command(program).args(arguments))?;
+            Ok(best.min(began.elapsed().as_secs_f64()))
+        })
+    }
+
     /// Runs test binaries with nothing around them, but with their counts going to disk as usual.
     pub fn test_alone(&self, binaries: &[PathBuf]) -> Result<Took> {
         let written = match self.tool {
