@@ -131,3 +131,63 @@ fn misses_all<'t>(facts: &[(&'t Test, bool)], ways: &'t [Way], steps: &mut usize
     }
     false
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Source;
+    use fastrand::Rng;
+    use syn::parse::Parser;
+
+    /// A pattern's text, and its tests in written order. Each test is a set of the values of
+    /// `(Option<bool>, Option<bool>)`, which are numbered from 0 to 8.
+    fn pattern(rng: &mut Rng) -> (String, Vec<Vec<usize>>) {
+        let sides: [(&str, &[&[usize]]); 6] = [
+            ("_", &[]),
+            ("None", &[&[0]]),
+            ("Some(_)", &[&[1, 2]]),
+            ("Some(false)", &[&[1, 2], &[1]]),
+            ("Some(true)", &[&[1, 2], &[2]]),
+            ("None | Some(true)", &[&[0, 2]]),
+        ];
+        let [left, right] = [(); 2].map(|()| sides[rng.usize(..sides.len())]);
+        let values = |set: &[usize], divisor: usize| {
+            (0..9).filter(|it| set.contains(&(it / divisor % 3))).collect()
+        };
+        let tests =
+            left.1.iter().map(|set| values(set, 3)).chain(right.1.iter().map(|set| values(set, 1)));
+        (format!("({}, {})", left.0, right.0), tests.collect())
+    }
+
+    fn read(text: &str) -> Node {
+        let source = Source::new(text.to_owned());
+        Node::read(&source, &syn::Pat::parse_single.parse2(source.tokens().unwrap()).unwrap())
+            .unwrap()
+    }
+
+    #[test]
+    fn a_part_can_fail_just_when_some_value_shows_it() {
+        let mut rng = Rng::with_seed(7);
+        for _ in 0..500 {
+            let arms: Vec<_> = (0..rng.usize(1..5)).map(|_| pattern(&mut rng)).collect();
+            let nodes: Vec<Node> = arms.iter().map(|arm| read(&arm.0)).collect();
+            let nodes: Vec<&Node> = nodes.iter().collect();
+            let passed =
+                |arm: usize, value| arms[arm].1.iter().take_while(|it| it.contains(&value)).count();
+            let taken =
+                |value| (0..arms.len()).find(|&arm| passed(arm, value) == arms[arm].1.len());
+            for (arm, part) in
+                (0..arms.len()).flat_map(|arm| (0..arms[arm].1.len()).map(move |it| (arm, it)))
+            {
+                let shown =
+                    (0..9).any(|value| taken(value) > Some(arm) && passed(arm, value) == part);
+                let texts: Vec<_> = arms.iter().map(|arm| &arm.0).collect();
+                assert_eq!(
+                    can_fail_at(nodes[arm], part, &nodes[..arm], &nodes[arm + 1..]),
+                    shown,
+                    "{texts:?} {arm} {part}"
+                );
+            }
+        }
+    }
+}
