@@ -9,8 +9,9 @@ const INTENT: &str = "[[intent]]\ntest = 'right'\nfunction = 'side'\ntakes = ['l
 #[test]
 fn shards_merge_in_any_order_to_the_report_of_one_run() {
     let tested = project(TESTS);
+    tested.write("src/main.rs", "fn main() {}");
     tested.write("cfgmark.toml", INTENT);
-    let whole = tested.cfgmark(&["test", "--lib", "--format=json"]).exits_with(1).json();
+    let whole = tested.cfgmark(&["test", "--tests", "--format=json"]).exits_with(1).json();
     let shards = match has_nextest(&tested) {
         true => [["--nextest", "--partition=count:1/2"], ["--nextest", "--partition=count:2/2"]],
         false => [["--", "left"], ["--", "right"]],
@@ -20,7 +21,7 @@ fn shards_merge_in_any_order_to_the_report_of_one_run() {
     for (file, shard) in [one, two].into_iter().zip(shards) {
         tested.cfgmark(&["clean"]).succeeds();
         tested
-            .cfgmark(&[&["test", "--lib", "--no-report", "--export", file], &shard[..]].concat())
+            .cfgmark(&[&["test", "--tests", "--no-report", "--export", file], &shard[..]].concat())
             .succeeds();
         let root = tested.root().as_os_str().as_encoded_bytes();
         assert!(!std::fs::read(file).unwrap().windows(root.len()).any(|it| it == root));
@@ -28,6 +29,7 @@ fn shards_merge_in_any_order_to_the_report_of_one_run() {
 
     let merging = Project::library("2021", &format!("{SIDE}{TESTS}").replace('\n', "\r\n"));
     merging.write("cfgmark.toml", INTENT);
+    merging.write("src/main.rs", "fn main() {}");
     let directory = tested.root().join("shards");
     for order in [&[one, two][..], &[two, one, two], &[directory.to_str().unwrap()]] {
         merging.cfgmark(&["clean"]).succeeds();

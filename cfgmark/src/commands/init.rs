@@ -3,8 +3,8 @@
 use super::{Exit, read_project, say};
 use crate::diagnostic::Diagnostic;
 use crate::manifest::Manifest;
+use crate::project::Package;
 use crate::project::selection::Selection;
-use crate::project::{Package, PackageId, Project};
 use anyhow::Result;
 use cfgmark_flow::relative_path;
 use std::collections::BTreeMap;
@@ -12,6 +12,7 @@ use std::path::{Path, PathBuf};
 use toml_edit::{Array, InlineTable, Item, value};
 
 const RUNTIME: &str = "cfgmark-runtime";
+const ONLY_IN_TESTS: &str = "cfg_attr(test, cfgmark_runtime::trace_paths)";
 
 /// Add cfgmark's attributes to a crate's manifest
 #[derive(clap::Args)]
@@ -40,10 +41,19 @@ impl Init {
         let root = project.workspace.root.join("Cargo.toml");
         let mut manifests = BTreeMap::from([(root.clone(), Manifest::read(&root)?)]);
         for (id, package) in project.workspace.packages.iter().filter(|(_, it)| it.selected) {
-            self.check_links_std(&project, id)?;
+            // The recorder needs std, whose panic handler would clash with a crate's own.
+            let mut files = project.files.rows().iter().filter(|file| file.package == id);
+            let is_bare = files.any(|file| file.outline.has_panic_handler);
+            if is_bare && !self.dev {
+                say(format!(
+                    "{} has a `#[panic_handler]`, so write `#[{ONLY_IN_TESTS}]` there.",
+                    package.name
+                ));
+            }
+            let tables = &["dependencies", "dev-dependencies"][usize::from(is_bare || self.dev)..];
             let path = package.manifest();
             let mut manifest = manifests.remove(&path).map_or_else(|| Manifest::read(&path), Ok)?;
-            self.add_dependencies(&mut manifest, package)?;
+            self.add_dependencies(&mut manifest, package, tables)?;
             manifests.insert(path, manifest);
         }
         let workspace = manifests.get_mut(&root).expect("it was put there first");
@@ -61,24 +71,20 @@ impl Init {
         if moved_resolver {
             say("It now has `resolver = \"2\"`, without which `cargo build` would be traced too.");
         }
-        let attribute = if self.dev {
-            "cfg_attr(test, cfgmark_runtime::trace_paths)"
-        } else {
-            "cfgmark_runtime::trace_paths"
-        };
+        let attribute = if self.dev { ONLY_IN_TESTS } else { "cfgmark_runtime::trace_paths" };
         say(format!(
             "Next: put `#[{attribute}]` on a function, and run `cargo test`, then `cfgmark report`."
         ));
         Ok(Exit::Clean)
     }
 
-    fn add_dependencies(&self, manifest: &mut Manifest, package: &Package) -> Result<()> {
+    fn add_dependencies(
+        &self,
+        manifest: &mut Manifest,
+        package: &Package,
+        tables: &[&str],
+    ) -> Result<()> {
         let given = self.path.is_some() || self.git.is_some();
-        let tables = if self.dev {
-            &["dev-dependencies"][..]
-        } else {
-            &["dependencies", "dev-dependencies"]
-        };
         for &name in tables {
             let table = manifest.table(&[name])?;
             let known = table.get(RUNTIME).and_then(Item::as_table_like).filter(|_| !given);
@@ -113,19 +119,6 @@ impl Init {
             false => runtime.to_string_lossy().into_owned(),
         };
         Ok(InlineTable::from_iter([("path", path)]))
-    }
-
-    /// The recorder needs std, whose panic handler would clash with a crate's own.
-    fn check_links_std(&self, project: &Project, package: PackageId) -> Result<(), Diagnostic> {
-        let mut files = project.files.rows().iter().filter(|file| file.package == package);
-        match files.find(|file| file.outline.has_panic_handler && !self.dev) {
-            Some(file) => Err(Diagnostic::error(format!(
-                "{} has a `#[panic_handler]`, so only its unit tests can be traced",
-                file.text.name
-            ))
-            .help("run `cfgmark init --dev`")),
-            None => Ok(()),
-        }
     }
 }
 

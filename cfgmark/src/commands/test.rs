@@ -23,12 +23,6 @@ pub struct Test {
     /// Run the tests with cargo-nextest, which runs no doctests
     #[arg(long)]
     nextest: bool,
-    /// Run one of nextest's partitions
-    #[arg(long, value_name = "SPEC", requires = "nextest")]
-    partition: Option<String>,
-    /// Run the tests that this nextest expression picks
-    #[arg(short = 'E', long, value_name = "EXPR", requires = "nextest")]
-    filterset: Vec<String>,
     /// Only record
     #[arg(long)]
     no_report: bool,
@@ -44,6 +38,35 @@ pub struct Test {
     selection: Selection,
     #[command(flatten)]
     cargo: CargoFlags,
+    #[command(flatten)]
+    nextests: NextestFlags,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "With --nextest, as in nextest")]
+#[group(id = "nextests", multiple = true, requires = "nextest")]
+struct NextestFlags {
+    /// Run one part of the tests, as in `count:1/4`
+    #[arg(long, value_name = "SPEC")]
+    partition: Option<String>,
+    /// Run the tests that this expression picks
+    #[arg(short = 'E', long, value_name = "EXPR", hide_short_help = true)]
+    filterset: Vec<String>,
+    /// Use this profile of nextest's
+    #[arg(short = 'P', long, value_name = "NAME", hide_short_help = true)]
+    nextest_profile: Option<String>,
+    /// Run ignored tests: `only` or `all`
+    #[arg(long, value_name = "WHICH", hide_short_help = true)]
+    run_ignored: Option<String>,
+    /// Try a failing test again up to this many times
+    #[arg(long, value_name = "N", hide_short_help = true)]
+    retries: Option<String>,
+    /// How many tests to run at once
+    #[arg(long, value_name = "N", hide_short_help = true)]
+    test_threads: Option<String>,
+    /// Show what tests print
+    #[arg(long, hide_short_help = true)]
+    no_capture: bool,
 }
 
 #[derive(clap::Args)]
@@ -76,6 +99,12 @@ struct CargoFlags {
     /// Build even if a package asks for a later Rust
     #[arg(long, hide_short_help = true)]
     ignore_rust_version: bool,
+    /// Write a page on how long the build took
+    #[arg(long, hide_short_help = true)]
+    timings: bool,
+    /// Report dependencies that a later Rust will reject
+    #[arg(long, hide_short_help = true)]
+    future_incompat_report: bool,
     /// One of nightly cargo's flags
     #[arg(short = 'Z', value_name = "FLAG", hide_short_help = true)]
     unstable: Vec<String>,
@@ -117,6 +146,12 @@ impl Test {
         let tests = if status.success() { Exit::Clean } else { Exit::TestsFailed };
         if self.cargo.no_run {
             return Ok(tests);
+        } else if sealed.sessions == 0 {
+            // A report would be of older runs alone, and would pass for this one's.
+            let error = Diagnostic::error("no test binary ran under cfgmark");
+            return Err(error
+                .help("if you gave a runner with `--config`, put it in .cargo/config.toml")
+                .into());
         }
 
         let (stored, warnings) = store.read_all(project, Some(&lock), waiting);
@@ -137,9 +172,9 @@ impl Test {
     }
 
     fn invocation(&self) -> Invocation {
-        let Test { selection, cargo, nextest, .. } = self;
+        let Test { selection, cargo, nextest, nextests, .. } = self;
         // Nextest has its own meaning for some of cargo's flags, and other names for those.
-        let name = |cargos, nextests| if *nextest { nextests } else { cargos };
+        let name = |cargos, its| if *nextest { its } else { cargos };
         let own = Flags::default()
             .values(name("--profile", "--cargo-profile"), &selection.build.profile)
             .values(name("--jobs", "--build-jobs"), &cargo.jobs)
@@ -148,12 +183,21 @@ impl Test {
             .switch(name("--verbose", "--cargo-verbose"), cargo.verbose > 0)
             .switch(name("--verbose", "--cargo-verbose"), cargo.verbose > 1)
             .switch("--ignore-rust-version", cargo.ignore_rust_version)
+            .switch("--timings", cargo.timings)
+            .switch("--future-incompat-report", cargo.future_incompat_report)
+            .values("--profile", &nextests.nextest_profile)
             .values("--color", cargo.color.map(|it| it.to_string()))
             .values("-Z", &cargo.unstable);
         let mut run = Flags::default()
             .switch("--no-fail-fast", !cargo.fail_fast)
-            .values("--partition", &self.partition)
-            .values("--filterset", &self.filterset);
+            .values("--partition", &nextests.partition)
+            // One part of a few tests may well be empty.
+            .switch("--no-tests=warn", nextests.partition.is_some())
+            .values("--filterset", &nextests.filterset)
+            .values("--run-ignored", &nextests.run_ignored)
+            .values("--retries", &nextests.retries)
+            .values("--test-threads", &nextests.test_threads)
+            .switch("--no-capture", nextests.no_capture);
         run.0.extend(self.name.iter().cloned().chain(["--".into()]).chain(self.harness.clone()));
         let build_flags = [selection.flags().0, own.0].concat();
         Invocation { nextest: *nextest, build_flags, run_flags: (!cargo.no_run).then_some(run.0) }

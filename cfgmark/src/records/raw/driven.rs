@@ -48,6 +48,8 @@ pub enum Style {
     Again,
     /// A program with a `main` of its own, which counts as one test.
     Program,
+    /// It runs no test, but tells what it holds. Nextest starts a binary with no tests only so.
+    Listing,
     Doctests,
 }
 
@@ -93,7 +95,9 @@ pub fn read_all(project: &Project, root: &Path) -> (Vec<Session>, Vec<Diagnostic
         }
     }
     let mut all = by_binary.values().flatten();
-    let failed = all.any(|run| run.about.style != Style::Again && run.succeeded == Some(false));
+    let failed = all.any(|run| {
+        ![Style::Again, Style::Listing].contains(&run.about.style) && run.succeeded == Some(false)
+    });
     let read = by_binary.into_par_iter().filter_map(|((suite, _), runs)| {
         let suite = Suite::find(&project.workspace, &suite)?;
         let started = runs.iter().map(|run| run.about.started).min()?;
@@ -210,7 +214,7 @@ impl Run {
     /// The test of a run that has only one.
     fn only_test(&self) -> Option<String> {
         match self.about.style {
-            Style::Harness | Style::Doctests => None,
+            Style::Harness | Style::Listing | Style::Doctests => None,
             Style::OneTest | Style::Again => Request::parse(&self.about.arguments).first_filter(),
             Style::Program => self.about.suite.target.split_once(' ').map(|it| it.1.to_owned()),
         }

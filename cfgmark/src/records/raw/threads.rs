@@ -43,6 +43,8 @@ impl Attribution {
         if it.lives.is_empty() {
             it.lives.extend(reported.map(|name| (name.to_owned(), 0..=u64::MAX)));
         }
+        // A harness of another kind may run its one test on the main thread.
+        let runs_on_main = by_tag.is_empty() && it.lives.len() == 1;
         for (index, process) in processes.sound.iter().enumerate() {
             for (&id, thread) in &process.file.threads {
                 let parent = by_tag.get(&thread.birth.tag).copied();
@@ -53,7 +55,7 @@ impl Attribution {
                     || (by_tag.is_empty() && it.lives.contains_key(&thread.name))
                 {
                     Some(thread.name.clone())
-                } else if thread.name == "main" && parent.is_none() {
+                } else if thread.name == "main" && parent.is_none() && !runs_on_main {
                     None
                 } else {
                     it.judge(thread, parent, thread.ended.map(|time| time.saturating_sub(GRACE)))

@@ -41,13 +41,12 @@ pub fn run(plan: &Plan, arguments: Vec<OsString>) -> Result<ExitCode> {
     let mut command = program.command(arguments);
     let name = program.binary.file_name().unwrap_or_default().to_string_lossy();
     let built = plan::read_json::<Built>(&plan.build.built(&name)).ok();
-    let Some(built) = built.filter(|_| !arguments.iter().any(|it| it == "--list")) else {
-        return become_this(command);
-    };
+    let Some(built) = built else { return become_this(command) };
 
     let is_nextests =
         std::env::var_os("NEXTEST_TEST_NAME").is_some_and(|name| arguments.contains(&name));
     let style = match built.has_harness {
+        _ if arguments.iter().any(|it| it == "--list") => Style::Listing,
         _ if std::env::var_os(AGAIN).is_some() => Style::Again,
         _ if is_nextests => Style::OneTest,
         true => Style::Harness,
