@@ -238,4 +238,24 @@ impl Flow {
         }
         events
     }
+
+    /// The events between merged junctions that a call passes at once after each link.
+    pub fn events_after_link(&self) -> Table<LinkId, Vec<Event>> {
+        let (points, mut events) = (&self.points, self.graph.links.with(Vec::new()));
+        let is_merged =
+            |point: &&Point| matches!(point.kind, Kind::Join(_)) && point.link.is_none();
+        for (link, point) in points.rows().iter().filter_map(|it| Some((it.link?, it))) {
+            if let Some(junction) = point.next.iter().map(|&id| &points[id]).find(is_merged) {
+                let onward = std::iter::successors(Some(junction), |it| {
+                    Some(&points[*it.next.first()?]).filter(|next| next.link.is_none())
+                });
+                let passed = onward.filter_map(|it| match it.kind {
+                    Kind::Event(event) => Some(event),
+                    _ => None,
+                });
+                events[link] = passed.collect();
+            }
+        }
+        events
+    }
 }

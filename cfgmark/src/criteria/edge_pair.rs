@@ -39,11 +39,12 @@ pub fn measure(subject: &Subject) -> Coverage {
     for links in missing.chain(justified).map(|path| view.links(&path)) {
         coverage.listed.push(text.obligation(subject.status(false, &links), links, 0));
     }
-    let covered =
-        paths(&view, length).filter(|path| toured.contains(path)).take(subject.covered_at_most());
+    let mut covered: Vec<_> = toured.iter().collect();
+    covered.sort_unstable();
+    let covered = covered.into_iter().take(subject.covered_at_most());
     coverage
         .listed
-        .extend(covered.map(|path| text.obligation(Status::Covered, view.links(&path), 0)));
+        .extend(covered.map(|path| text.obligation(Status::Covered, view.links(path), 0)));
     coverage
 }
 

@@ -3,9 +3,9 @@
 //! A link can hold a jump, as at a lone `break`. So the code here is cut into statements and
 //! forks, and a move between two of them is a jump unless it is to the next one in the text.
 
-use super::{Coverage, Obligation, Status, Subject, Total};
+use super::{Coverage, Obligation, Subject, Total};
 use crate::words::Words;
-use cfgmark_flow::{Event, Id, LinkId, NodeId, NodeKind, Span, StatementId, Table, ids};
+use cfgmark_flow::{Event, Id, LinkId, LoopKind, NodeId, NodeKind, Span, StatementId, Table, ids};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 ids! {
@@ -58,17 +58,17 @@ pub fn measure(subject: &Subject) -> Coverage {
     let is_needed =
         |id: MoveId| moves[id].links.iter().all(|&it| subject.reach.excuse(it).is_none());
     let jumps = moves.iter().filter(|(id, it)| pieces[it.from].falls != Some(*id));
-    let mut starts: Vec<(PieceId, bool)> =
-        jumps.filter_map(|(id, it)| Some((it.to?, !is_needed(id)))).collect();
-    starts.extend(layout.first.map(|first| (first, false)));
-    // A start is excused only if every jump to it is.
-    starts.sort_unstable();
+    // Each start comes with the links of a jump to it, and is excused only if every such jump is.
+    let mut starts: Vec<(PieceId, bool, &[LinkId])> =
+        jumps.filter_map(|(id, it)| Some((it.to?, !is_needed(id), &it.links[..]))).collect();
+    starts.extend(layout.first.map(|first| (first, false, &[][..])));
+    starts.sort_unstable_by_key(|&(start, is_excused, lead)| (start, is_excused, lead.len()));
     starts.dedup_by_key(|start| start.0);
 
     let mut coverage = Coverage::default();
     let (mut total, mut room) =
         (0, [subject.covered_at_most(), subject.list_at_most, subject.list_at_most]);
-    for (start, mut is_excused) in starts {
+    for (start, mut is_excused, lead) in starts {
         let mut run = Vec::new();
         for piece in std::iter::successors(Some(start), |&it| moves[pieces[it].falls?].to)
             .map(|it| &pieces[it])
@@ -81,11 +81,8 @@ pub fn measure(subject: &Subject) -> Coverage {
                 *[&mut coverage.covered, &mut total, &mut coverage.excused][kind] += 1;
                 if let Some(left) = room[kind].checked_sub(1) {
                     room[kind] = left;
-                    coverage.listed.push(layout.obligation(
-                        subject,
-                        kind,
-                        &[&run[..], &[jump]].concat(),
-                    ));
+                    let run = [&run[..], &[jump]].concat();
+                    coverage.listed.push(layout.obligation(subject, kind == 0, lead, &run));
                 }
             }
             is_excused |= piece.falls.is_some_and(|it| !is_needed(it));
@@ -101,11 +98,16 @@ impl Layout {
         // Each link's pieces in order: its statements, and the fork that it ends at.
         let mut on_link = graph.links.with(Vec::new());
         let mut all = Vec::new();
+        // A `while` or a `loop` runs nothing before its head, so a jump to either is to one place.
+        let bare_loops = flow.loops.rows().iter().filter(|it| it.kind != LoopKind::For);
+        let bare_loops: FxHashSet<_> = bare_loops.map(|it| it.span.start).collect();
         for (link, events) in
             flow.events_by_link().iter().filter(|(link, _)| subject.reach.has(*link))
         {
             for &event in events.iter().filter(|&&event| subject.reach.allows(event)) {
-                if let Event::Statement(id) = event {
+                if let Event::Statement(id) = event
+                    && !bare_loops.contains(&flow.statements[id].start)
+                {
                     on_link[link].push(Code::Statement(id));
                     all.push((flow.statements[id].start, flow.statements[id], Code::Statement(id)));
                 }
@@ -180,6 +182,9 @@ impl Layout {
                 (Some(&next), _) => Some(next),
                 (None, Event::Exit(_)) => None,
                 (None, Event::Broke | Event::Skipped) => return *progress = Progress::Lost,
+                (None, Event::Begin(link)) if !subject.reach.has(link) => {
+                    return *progress = Progress::Lost;
+                }
                 (None, _) => return,
             };
             let here = next.map(|next| self.moves[next].from);
@@ -200,8 +205,15 @@ impl Layout {
         made
     }
 
-    fn obligation(&self, subject: &Subject, kind: usize, run: &[MoveId]) -> Obligation {
-        let mut links = Vec::new();
+    /// A call that falls into the start of `run` is on another run, so the links begin with `lead`.
+    fn obligation(
+        &self,
+        subject: &Subject,
+        is_covered: bool,
+        lead: &[LinkId],
+        run: &[MoveId],
+    ) -> Obligation {
+        let mut links = lead.to_vec();
         for own in run.iter().map(|&id| &self.moves[id]) {
             // A move from a statement goes on along the link that the last one ended on.
             links.extend(&own.links[usize::from(!own.is_choice && !links.is_empty())..]);
@@ -219,13 +231,7 @@ impl Layout {
             line(jump.from),
             jump.to.map_or("the exit".to_owned(), line)
         ));
-        let status = match (kind, subject.status(false, &links)) {
-            (0, _) => Status::Covered,
-            (2, Status::Missing) => {
-                Status::Justified("each jump to its start is justified".to_owned())
-            }
-            (_, status) => status,
-        };
+        let status = subject.status(is_covered, &links);
         Obligation::new(status, self.pieces[jump.from].span, words, links)
     }
 }

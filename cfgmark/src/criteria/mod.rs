@@ -22,6 +22,8 @@ mod subgraph;
 mod subject;
 #[cfg(test)]
 pub(crate) mod testing;
+#[cfg(test)]
+mod tests;
 mod trie;
 mod whole;
 

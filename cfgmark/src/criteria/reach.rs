@@ -11,6 +11,7 @@ pub struct Reach {
     pub error_links: Vec<LinkId>,
     built: Table<LinkId, bool>,
     excuses: Table<LinkId, Option<Arc<str>>>,
+    events_on: Table<LinkId, Vec<Event>>,
     links_of: FxHashMap<Event, Vec<LinkId>>,
 }
 
@@ -24,7 +25,9 @@ impl Reach {
             .map(|link| events.binary_search(&Event::Begin(link)).is_ok())
             .collect();
         let mut links_of = FxHashMap::<Event, Vec<LinkId>>::default();
-        for (link, events) in flow.events_by_link().iter().filter(|(link, _)| built[*link]) {
+        let mut events_on = flow.events_by_link();
+        flow.events_after_link().iter().for_each(|(link, after)| events_on[link].extend(after));
+        for (link, events) in events_on.iter().filter(|(link, _)| built[*link]) {
             events
                 .iter()
                 .chain([&Event::Begin(link)])
@@ -34,8 +37,14 @@ impl Reach {
             graph.links[*link].outcome.as_ref().is_some_and(|it| it.way == Way::Fails)
         };
         let error_links = graph.links.ids().filter(|&link| built[link]).filter(fails).collect();
-        let mut reach =
-            Reach { events, error_links, excuses: graph.links.with(None), built, links_of };
+        let mut reach = Reach {
+            events,
+            error_links,
+            excuses: graph.links.with(None),
+            built,
+            events_on,
+            links_of,
+        };
         let unreachable: Vec<LinkId> =
             graph.links.ids().filter(|&link| graph.links[link].unreachable).collect();
         reach.excuse_backward(
@@ -119,7 +128,12 @@ impl Reach {
         excuses?.first().copied()
     }
 
-    /// The links that `event` lies on. One between two merged junctions lies on none.
+    /// What a call passes from the start of `link` to the start of the next, in order.
+    pub fn events_on(&self, link: LinkId) -> &[Event] {
+        &self.events_on[link]
+    }
+
+    /// The links that `event` lies on. One between two merged junctions has those that lead to it.
     pub fn links_of(&self, event: Event) -> &[LinkId] {
         self.links_of.get(&event).map_or(&[], Vec::as_slice)
     }

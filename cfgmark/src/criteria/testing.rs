@@ -46,6 +46,28 @@ pub fn random_run(rng: &mut Rng, graph: &Graph, start: NodeId, length: usize) ->
     std::iter::from_fn(step).take(length).collect()
 }
 
+/// The links of each block, and the edges between blocks, found by merging one edge at a time.
+pub fn merged_blocks(
+    graph: &Graph,
+    keep: impl Fn(LinkId) -> bool,
+) -> (Vec<Vec<LinkId>>, Vec<(usize, usize)>) {
+    let mut blocks = vec![Vec::new(); graph.nodes.len()];
+    let mut edges = Vec::new();
+    for (id, link) in graph.links.iter().filter(|(id, _)| keep(*id)) {
+        edges.extend([(link.from.index(), blocks.len()), (blocks.len(), link.to.index())]);
+        blocks.push(vec![id]);
+    }
+    while let Some(at) = edges.iter().position(|&(from, to)| {
+        from != to && edges.iter().filter(|edge| edge.0 == from || edge.1 == to).count() == 1
+    }) {
+        let (kept, merged) = edges.remove(at);
+        let links = std::mem::take(&mut blocks[merged]);
+        blocks[kept].extend(links);
+        edges.iter_mut().filter(|edge| edge.0 == merged).for_each(|edge| edge.0 = kept);
+    }
+    (blocks, edges)
+}
+
 pub fn joins_up(graph: &Graph, path: &[LinkId]) -> bool {
     path.windows(2).all(|pair| graph.links[pair[0]].to == graph.links[pair[1]].from)
 }
@@ -68,6 +90,7 @@ pub struct Sample {
     source: Source,
     pub flow: Flow,
     pub reach: Reach,
+    pub settings: Settings,
 }
 
 impl Sample {
@@ -75,7 +98,12 @@ impl Sample {
         let source = Source::new(format!("fn f() {{ {body} }}"));
         let mut outline = Outline::read(&source, Fingerprint::of_file("p", "f")).unwrap();
         let flow = outline.functions.remove(0).flow.unwrap();
-        Sample { reach: Reach::new(&flow, |_, _| true), flow, source }
+        Sample {
+            reach: Reach::new(&flow, |_, _| true),
+            flow,
+            source,
+            settings: Settings::default(),
+        }
     }
 
     /// Measures calls given by the letters of their links. One that ends in `!` panics in its last.
@@ -97,7 +125,7 @@ impl Sample {
         calls: &[Vec<(Stretch, u64)>],
         list_at_most: usize,
     ) -> Coverage {
-        let Sample { source, flow, reach } = self;
+        let Sample { source, flow, reach, settings } = self;
         let mut tree = CallTree::default();
         for call in calls {
             let last = call
@@ -107,8 +135,7 @@ impl Sample {
         }
         let (decoder, head) = (Decoder::new(flow), Span::default());
         let calls = &Calls::new(flow, &decoder, &tree, tree.calls.iter().copied());
-        let (steps, settings, shared) =
-            (&Steps::new(flow), &Settings::default(), &Shared::default());
+        let (steps, shared) = (&Steps::new(flow), &Shared::default());
         let built = &Subgraph::new(&flow.graph, |link| reach.has(link));
         let (tests, lists_covered) = (&[None].into_iter().collect(), true);
         criterion(&Subject {

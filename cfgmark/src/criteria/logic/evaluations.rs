@@ -1,10 +1,10 @@
 //! The ways in which calls evaluated each decision.
 
-use super::rows::{Formula, Row};
+use super::rows::{Formula, Row, each_condition};
 use crate::calls::OwnerId;
 use crate::criteria::Subject;
 use crate::words::Words;
-use cfgmark_flow::{ConditionId, DecisionId, Event, LinkId, Logic, Table};
+use cfgmark_flow::{ConditionId, DecisionId, Event, LinkId, Logic, NodeKind, Span, Table};
 use std::collections::BTreeMap;
 
 /// The rows of each decision, each with its outcome and an owner that made it.
@@ -69,15 +69,49 @@ impl Built<'_> {
         self.formula.conditions.iter().zip(row).filter_map(|(&id, value)| Some((id, (*value)?)))
     }
 
-    pub fn events<'r>(&'r self, row: &'r Row, outcome: bool) -> impl Iterator<Item = Event> + 'r {
-        self.values(row)
-            .map(|(id, value)| Event::Condition(id, value))
-            .chain([Event::Decided(self.id, outcome)])
+    /// The link that a call is on once `part` has come out as `value`, if `part` has its own.
+    fn link(&self, part: &Logic, value: bool) -> Option<LinkId> {
+        let Subject { flow, reach, .. } = self.subject;
+        let link_of = |id| reach.links_of(Event::Condition(id, value)).first().copied();
+        match part {
+            Logic::Condition(id) => link_of(*id),
+            // The operands of `|` and `&` lie on the link that leads to the choice of their result.
+            Logic::Binary(operator, ..) if !operator.short_circuit => {
+                let mut own = Vec::new();
+                each_condition(part, &mut |id| own.push(id));
+                let last = *own.last()?;
+                let node = &flow.graph.nodes[flow.graph.links[link_of(last)?].to];
+                let holds =
+                    |outer: Span, inner: Span| outer.start <= inner.start && inner.end <= outer.end;
+                let within = (self.formula.conditions.iter())
+                    .filter(|&&id| holds(node.span, flow.conditions[id].span));
+                let is_own = node.kind == NodeKind::Decision
+                    && holds(flow.decisions[self.id].span, node.span)
+                    && within.eq(&own);
+                node.out.get(usize::from(!value)).copied().filter(|_| is_own)
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether some recorded build lets `part` come out as `value`.
+    pub fn has(&self, part: &Logic, value: bool) -> bool {
+        !matches!(part, Logic::Condition(id) if !self.subject.reach.allows(Event::Condition(*id, value)))
+    }
+
+    /// Whether a test must be able to make `part` come out as `value`.
+    pub fn needs(&self, part: &Logic, value: bool) -> bool {
+        let excuse = self.link(part, value).and_then(|link| self.subject.reach.excuse(link));
+        self.has(part, value) && excuse.is_none()
+    }
+
+    fn stops(&self, row: &Row) -> impl Iterator<Item = LinkId> {
+        self.formula.parts(row).into_iter().filter_map(|(part, value)| self.link(part, value))
     }
 
     /// Why no test need make this row, if none need.
-    pub fn excuse(&self, row: &Row, outcome: bool) -> Option<&str> {
-        self.events(row, outcome).find_map(|event| self.subject.reach.excuse_for(event))
+    pub fn excuse(&self, row: &Row) -> Option<&str> {
+        self.stops(row).find_map(|link| self.subject.reach.excuse(link))
     }
 
     /// "`a` is true, `b` is false".
@@ -89,13 +123,9 @@ impl Built<'_> {
     }
 
     /// The run of links that a call takes to make the row.
-    pub fn links(&self, row: &Row, outcome: bool) -> Vec<LinkId> {
-        let reach = self.subject.reach;
-        let only = |event| {
-            Some(reach.links_of(event)).filter(|links| links.len() == 1).map(|links| links[0])
-        };
-        let mut links: Vec<LinkId> = self.events(row, outcome).filter_map(only).collect();
-        links.dedup();
-        self.subject.connect(&links)
+    pub fn links(&self, row: &Row) -> Vec<LinkId> {
+        let mut stops: Vec<LinkId> = self.stops(row).collect();
+        stops.dedup();
+        self.subject.connect(&stops)
     }
 }

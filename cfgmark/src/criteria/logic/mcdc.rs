@@ -7,7 +7,7 @@ use crate::criteria::budget::{Budget, Limit};
 use crate::criteria::detail::{Column, Detail, TruthRow, TruthTable};
 use crate::criteria::{Coverage, Obligation, Status, Subject};
 use crate::words::Words;
-use cfgmark_flow::Event;
+use cfgmark_flow::{Event, Logic};
 
 /// The work allowed for one function, in pairs of rows compared.
 const PAIR_STEPS: usize = 400_000_000;
@@ -139,25 +139,7 @@ impl Study<'_> {
             if self.proofs[column].iter().all(Option::is_some) {
                 continue;
             }
-            let formula = &self.decision.formula;
-            let blank = formula.blank();
-            let pair_from = |base: &Row| {
-                let [yes, no] = [true, false].map(|value| formula.deciding(column, value, base));
-                let pair = [yes?, no?];
-                (base[column].is_none() || pair.iter().any(|it| it.0 == *base)).then_some(pair)
-            };
-            let bases = self
-                .entries
-                .iter()
-                .map(|entry| &entry.row)
-                .filter(|row| row[column].is_some())
-                .take(MOST_BASES);
-            let mut pairs = bases.chain([&blank]).filter_map(pair_from);
-            let is_needed = |pair: &[(Row, bool); 2]| {
-                pair.iter().all(|it| self.decision.excuse(&it.0, it.1).is_none())
-            };
-            let pair = pairs.clone().find(is_needed).or_else(move || pairs.next());
-            let Some(pair) = pair else { continue };
+            let Some(pair) = self.best_pair(column, rule) else { continue };
             for (side, (row, outcome)) in pair.into_iter().enumerate() {
                 if rule == Rule::UniqueCause || self.proofs[column][side].is_none() {
                     let known = self.entries.iter().position(|entry| entry.row == row);
@@ -172,6 +154,36 @@ impl Study<'_> {
         }
     }
 
+    /// A row where the condition is true and one where it is false. It has a row that was seen if
+    /// any can serve, and lacks an excused row only if every pair does.
+    fn best_pair(&self, column: usize, rule: Rule) -> Option<[(Row, bool); 2]> {
+        let (decision, blank) = (&self.decision, self.decision.formula.blank());
+        let needs = |part: &Logic, value| decision.needs(part, value);
+        let pair_from = |base: &Row| {
+            let [yes, no] =
+                [true, false].map(|it| decision.formula.deciding(column, it, base, &needs));
+            let pair = [yes?, no?];
+            (base[column].is_none() || pair.iter().any(|it| it.0 == *base)).then_some(pair)
+        };
+        let seen = &decision.subject.evaluations()[decision.id];
+        let is_needed = |pair: &[(Row, bool); 2]| {
+            pair.iter().zip(self.proofs[column]).all(|((row, _), known)| {
+                (rule == Rule::Masking && known.is_some())
+                    || seen.contains_key(row)
+                    || decision.excuse(row).is_none()
+            })
+        };
+        let rows = self.entries.iter().map(|entry| &entry.row).filter(|row| row[column].is_some());
+        let mut pairs = rows.clone().take(MOST_BASES).chain([&blank]).filter_map(pair_from);
+        // An excused row that ran anyway can serve where no fresh pair does.
+        let ran_anyway = rows.skip(MOST_BASES).filter(|row| decision.excuse(row).is_some());
+        pairs
+            .clone()
+            .chain(ran_anyway.filter_map(pair_from))
+            .find(is_needed)
+            .or_else(|| pairs.next())
+    }
+
     fn rows_of(&self, column: usize) -> impl Iterator<Item = &Entry> {
         self.proofs[column].iter().flatten().map(|&index| &self.entries[index])
     }
@@ -183,7 +195,7 @@ impl Study<'_> {
     /// Nothing for a condition that the recorded builds give only one value.
     fn status(&self, column: usize) -> Option<Status> {
         let (id, reach) = (self.decision.formula.conditions[column], self.decision.subject.reach);
-        let excuse = self.lacking(column).find_map(|it| self.decision.excuse(&it.row, it.outcome));
+        let excuse = self.lacking(column).find_map(|it| self.decision.excuse(&it.row));
         Some(match (self.rows_of(column).count(), excuse) {
             _ if [true, false].iter().any(|&value| !reach.allows(Event::Condition(id, value))) => {
                 return None;
@@ -204,7 +216,7 @@ impl Study<'_> {
             1 => Words::default().code(&condition.text).text(" goes both ways"),
             _ => Words::default().code(&condition.text).text(" decides the outcome by itself"),
         };
-        let mut runs = self.lacking(column).map(|it| decision.links(&it.row, it.outcome));
+        let mut runs = self.lacking(column).map(|it| decision.links(&it.row));
         let mut obligation =
             Obligation::new(status, condition.span, words, runs.next().unwrap_or_default());
         obligation.other_links = runs.next().unwrap_or_default();

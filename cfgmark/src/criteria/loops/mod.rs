@@ -1,6 +1,7 @@
 //! `loop-boundary` and `loop-range`: every loop has run with each lap count of interest.
 
 mod cases;
+mod course;
 pub mod laps;
 
 pub use cases::LapRange;
@@ -66,8 +67,9 @@ fn measure(subject: &Subject, demands: &[Demand]) -> Coverage {
     let mut coverage = subject.tally_with(statuses, |status, (id, case)| {
         let own = &subject.flow.loops[id];
         let words = Words::default().code(&own.head).text(format!(" makes {}", case.words()));
-        let mut obligation =
-            Obligation::new(status, own.head_span, words, links(subject, id, case.least));
+        let shown = Some(case.least).filter(|&laps| laps <= MOST_LAPS_SHOWN);
+        let links = shown.and_then(|laps| course(subject, id, laps)).unwrap_or_default();
+        let mut obligation = Obligation::new(status, own.head_span, words, links);
         let seen = runs(subject, id).into_iter().map(|[first, last]| {
             if first == last { first.to_string() } else { format!("{first}-{last}") }
         });
@@ -85,32 +87,21 @@ fn measure(subject: &Subject, demands: &[Demand]) -> Coverage {
 }
 
 fn status(subject: &Subject, id: LoopId, case: Case) -> Status {
-    let reach = subject.reach;
-    let needs = [
-        Some(Event::LoopEnter(id)),
-        (case.least > 0).then_some(Event::Lap(id)),
-        Some(Event::LoopLeave(id)),
-    ];
-    match needs.into_iter().flatten().find_map(|event| reach.excuse_for(event)) {
-        _ if subject.laps()[id].range(case.least..=case.most).next().is_some() => Status::Covered,
-        Some(reason) => Status::Justified(reason.to_owned()),
-        None => Status::Missing,
+    if subject.laps()[id].range(case.least..=case.most).next().is_some() {
+        return Status::Covered;
+    }
+    // A path that can make two laps can make any more.
+    match course(subject, id, case.least.min(2)) {
+        Some(links) => subject.status(false, &links),
+        None => Status::Justified("no path leaves the loop after that many laps".to_owned()),
     }
 }
 
-/// From the way into the loop to a way out of it.
-fn links(subject: &Subject, id: LoopId, laps: u64) -> Vec<LinkId> {
-    let link = |event| subject.reach.links_of(event).last().copied();
-    let (Some(lap), true) = (link(Event::Lap(id)), laps <= MOST_LAPS_SHOWN) else {
-        return Vec::new();
-    };
-    // The loop's own test is the last way out in the source, and the only one for no laps.
-    let way_in =
-        subject.reach.links_of(Event::LoopEnter(id)).first().copied().filter(|&it| it != lap);
-    let way_out = link(Event::LoopLeave(id)).filter(|&it| it != lap);
-    let stops: Vec<LinkId> =
-        way_in.into_iter().chain((0..laps).map(|_| lap)).chain(way_out).collect();
-    subject.connect(&stops)
+/// It has an excused link only if there is no other way.
+fn course(subject: &Subject, id: LoopId, laps: u64) -> Option<Vec<LinkId>> {
+    let reach = subject.reach;
+    course::find(subject, id, laps, |link| reach.has(link) && reach.excuse(link).is_none())
+        .or_else(|| course::find(subject, id, laps, |link| reach.has(link)))
 }
 
 fn runs(subject: &Subject, id: LoopId) -> Vec<[u64; 2]> {

@@ -23,22 +23,9 @@ fn brute_force(edges: &[(usize, usize)]) -> (usize, Vec<Vec<usize>>) {
     (simple.len(), simple.iter().filter(|path| !inner.contains(&path[..])).cloned().collect())
 }
 
-/// The links of each prime path, on a block view that is made by merging one edge at a time.
+/// The links of each prime path.
 fn brute_force_links(graph: &Graph) -> Vec<Vec<LinkId>> {
-    let mut blocks = vec![Vec::new(); graph.nodes.len()];
-    let mut edges = Vec::new();
-    for (id, link) in graph.links.iter() {
-        edges.extend([(link.from.index(), blocks.len()), (blocks.len(), link.to.index())]);
-        blocks.push(vec![id]);
-    }
-    while let Some(at) = edges.iter().position(|&(from, to)| {
-        from != to && edges.iter().filter(|edge| edge.0 == from || edge.1 == to).count() == 1
-    }) {
-        let (kept, merged) = edges.remove(at);
-        let links = std::mem::take(&mut blocks[merged]);
-        blocks[kept].extend(links);
-        edges.iter_mut().filter(|edge| edge.0 == merged).for_each(|edge| edge.0 = kept);
-    }
+    let (blocks, edges) = merged_blocks(graph, |_| true);
     let mut primes = brute_force(&edges).1;
     let alone = |at: &usize| edges.iter().all(|edge| edge.0 != *at && edge.1 != *at);
     let straight = (0..blocks.len()).filter(|&at| !blocks[at].is_empty()).filter(alone);

@@ -14,6 +14,8 @@ use unrolled::{AtBackLink, Numbering, StopId, Unrolled};
 
 /// The work allowed for one function's calls, in different beginnings of paths.
 const TRAIL_STEPS: usize = 20_000_000;
+/// How many links may be looked at to list the paths of one status.
+const LISTING_STEPS: usize = 500_000;
 
 /// How far a call has come along the numbered paths. `stop` is nothing once it is on a last link.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -34,7 +36,7 @@ fn measure(subject: &Subject, at_back_link: AtBackLink) -> Result<Coverage, Limi
     let (built, reach) = (subject.built, subject.reach);
     let unrolled = Unrolled::new(built, at_back_link)?;
     let is_needed = |link: LinkId| reach.excuse(link).is_none();
-    let (all, needed) = (unrolled.number(&|_| true)?, unrolled.number(&is_needed)?);
+    let (all, needed) = (unrolled.number(&|_| true), unrolled.number(&is_needed));
     let taken = taken(subject, &all, unrolled.start())?;
     let ran_anyway = match all.total() == needed.total() {
         true => 0,
@@ -55,18 +57,33 @@ fn measure(subject: &Subject, at_back_link: AtBackLink) -> Result<Coverage, Limi
 
     let (text, most) = (PathText { subject, built }, subject.list_at_most);
     let is_new = |path: &Vec<LinkId>| all.number_of(path).is_some_and(|it| !taken.contains(&it));
-    let missing = (0..needed.total()).map(|number| needed.path(number)).filter(is_new);
+    let missing = first_paths(&needed, 0..needed.total(), taken.len()).filter(is_new);
     // Justified paths may be few among very many, so only the first paths are looked through.
     let looked_at = if coverage.excused > 0 { all.total().min(most as u128 * 16) } else { 0 };
-    let excused = (0..looked_at)
-        .map(|number| all.path(number))
+    let excused = first_paths(&all, 0..looked_at, 0)
         .filter(|it| is_new(it) && !it.iter().copied().all(is_needed));
     for path in missing.take(most).chain(excused.take(most)) {
         coverage.listed.push(text.obligation(subject.status(false, &path), path, 0));
     }
-    let covered = taken.iter().take(subject.covered_at_most()).map(|&number| all.path(number));
+    let covered = first_paths(&all, taken.iter().copied().take(subject.covered_at_most()), 0);
     coverage.listed.extend(covered.map(|path| text.obligation(Status::Covered, path, 0)));
     Ok(coverage)
+}
+
+/// With many laps allowed, even the first paths are too long to list them all. `spare` more are
+/// given, for a caller that will pass over that many.
+fn first_paths(
+    numbering: &Numbering,
+    numbers: impl Iterator<Item = u128>,
+    spare: usize,
+) -> impl Iterator<Item = Vec<LinkId>> {
+    let mut spent = 0;
+    let paths = numbers.map(|number| numbering.path(number)).enumerate();
+    paths.map_while(move |(at, path)| {
+        let has_room = spent < LISTING_STEPS;
+        spent += if at < spare { 0 } else { path.len() };
+        has_room.then_some(path)
+    })
 }
 
 fn taken(subject: &Subject, numbering: &Numbering, start: StopId) -> Result<BTreeSet<u128>, Limit> {

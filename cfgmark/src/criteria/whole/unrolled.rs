@@ -5,6 +5,7 @@ use crate::criteria::budget::{Budget, Limit};
 use cfgmark_flow::{Id, LinkId, NodeId, Table, ids};
 use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashMap;
+use std::collections::hash_map::Entry;
 
 /// The work allowed for one function, in links of the unrolled graph.
 const UNROLL_STEPS: usize = 2_000_000;
@@ -20,6 +21,7 @@ pub enum AtBackLink {
     Lap(u32),
 }
 
+/// It has fewer than 2^128 paths.
 pub struct Unrolled {
     /// A way leads only to an earlier stop. Every path starts at the last.
     stops: Table<StopId, Vec<Way>>,
@@ -71,8 +73,10 @@ impl Unrolled {
             ways
         };
 
-        let mut budget = Budget::new(UNROLL_STEPS, "its loops are nested too deep to unroll");
+        let mut budget = Budget::new(UNROLL_STEPS, "its loops have too many laps to unroll");
         let (mut stops, mut done) = (Table::default(), FxHashMap::<Key, StopId>::default());
+        // Deep nests pass 2^128 paths long before they use up the budget.
+        let mut counts = Table::<StopId, u128>::default();
         let mut open = vec![(graph.entry(), Vec::new())];
         while let Some(key) = open.last().cloned() {
             let ways = onward(&key);
@@ -87,7 +91,11 @@ impl Unrolled {
                     .iter()
                     .map(|(link, next)| Way { link: *link, next: next.as_ref().map(|it| done[it]) })
                     .collect();
-                done.entry(key).or_insert_with(|| stops.push(ways));
+                if let Entry::Vacant(new) = done.entry(key) {
+                    let mut onward = ways.iter().map(|way| way.next.map_or(1, |it| counts[it]));
+                    counts.push(onward.try_fold(0, u128::checked_add).ok_or(TOO_MANY)?);
+                    new.insert(stops.push(ways));
+                }
             }
         }
         Ok(Unrolled { stops, goes_back: loops.back.rows().contains(&true) })
@@ -97,17 +105,12 @@ impl Unrolled {
         StopId::new(self.stops.len() - 1)
     }
 
-    pub fn number<'a>(
-        &'a self,
-        allows: &'a dyn Fn(LinkId) -> bool,
-    ) -> Result<Numbering<'a>, Limit> {
+    pub fn number<'a>(&'a self, allows: &'a dyn Fn(LinkId) -> bool) -> Numbering<'a> {
         let mut numbering = Numbering { unrolled: self, counts: Table::default(), allows };
         for ways in self.stops.rows() {
-            let sum =
-                ways.iter().try_fold(0_u128, |sum, &way| sum.checked_add(numbering.through(way)));
-            numbering.counts.push(sum.ok_or(TOO_MANY)?);
+            numbering.counts.push(ways.iter().map(|&way| numbering.through(way)).sum());
         }
-        Ok(numbering)
+        numbering
     }
 }
 

@@ -1,0 +1,12 @@
+//! Holds each criterion to its definition, by brute force on random functions and runs.
+
+mod covers;
+mod generate;
+mod limits;
+mod logic;
+mod machine;
+mod paths;
+mod places;
+mod trial;
+
+const SEEDS: u64 = 400;
