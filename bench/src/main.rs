@@ -1,6 +1,7 @@
 //! Benchmarks, one subcommand each. They print Markdown, and exit with 1 if a target is missed.
 
 mod corpus;
+mod gcc;
 mod peers;
 mod project;
 mod recording;
@@ -19,6 +20,8 @@ enum Benchmark {
     Recording(recording::Options),
     /// The time that `cfgmark test` takes on published crates, against `cargo llvm-cov`
     Peers(peers::Options),
+    /// Masking MC/DC and prime paths, against GCC's on the same functions in C
+    Gcc(gcc::Options),
 }
 
 /// A figure that cfgmark promises.
@@ -32,6 +35,7 @@ fn main() -> ExitCode {
         Benchmark::Corpus(options) => corpus::run(&options),
         Benchmark::Recording(options) => recording::run(&options),
         Benchmark::Peers(options) => peers::run(&options),
+        Benchmark::Gcc(options) => gcc::run(&options),
     };
     let targets = match targets {
         Ok(targets) => targets,

@@ -1,7 +1,7 @@
 //! `cfgmark test` beside `cargo llvm-cov`, on published crates.
 
 mod crates;
-mod tools;
+pub mod tools;
 
 use crate::Target;
 use crate::table::{Table, geometric_mean};

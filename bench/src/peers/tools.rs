@@ -153,7 +153,7 @@ impl Took {
     }
 }
 
-fn cpu_time_of_children() -> Duration {
+pub fn cpu_time_of_children() -> Duration {
     // SAFETY: `rusage` holds only integers, so zeros are a valid one, and the call only fills it.
     let usage = unsafe {
         let mut usage: libc::rusage = std::mem::zeroed();
