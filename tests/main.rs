@@ -1,12 +1,15 @@
 //! End-to-end tests. Each builds a throwaway crate and runs the real tools on it.
 
 mod attributes;
+mod comments;
+mod conditional_intents;
 mod criteria;
 mod generated;
 mod graphs;
 mod hazards;
 mod init;
 mod intents;
+mod naming;
 mod records;
 mod samples;
 pub mod support;

@@ -215,6 +215,16 @@ pub(crate) fn function_entry(id: Fingerprint, name: Fingerprint, flow: Option<&F
     catalog_entry(&ids)
 }
 
+/// The catalog entry for a test's body: that this twin was compiled, and with which intents.
+pub fn test_entry(test: &crate::Test) -> String {
+    let mut ids = vec![test.twin_id.bits().to_string()];
+    for predicate in test.intents.iter().filter_map(|it| it.predicate.as_ref()) {
+        let [on, off] = [true, false].map(|holds| test.predicate_id(predicate, holds).bits());
+        ids.push(format!("if {RUNTIME}::cfg!({predicate}){{{on}}}else{{{off}}}"));
+    }
+    catalog_entry(&ids)
+}
+
 pub(crate) fn enter(id: Fingerprint) -> String {
     format!("let mut {FRAME}={RUNTIME}::enter({});", id.bits())
 }

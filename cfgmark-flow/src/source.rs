@@ -118,6 +118,20 @@ impl Source {
         line
     }
 
+    /// Where each token is, in order. A bracket is a token, and so is a doc comment.
+    pub fn token_spans(&self) -> Vec<Span> {
+        let flat = flatten(self.tokens().unwrap_or_default()).into_iter();
+        let mut spans: Vec<Span> = flat
+            .map(|(it, _)| Span {
+                start: it.start + self.code_start,
+                end: it.end + self.code_start,
+            })
+            .collect();
+        // A doc comment comes as the several tokens of an attribute.
+        spans.dedup_by(|later, first| first.contains(*later));
+        spans
+    }
+
     pub(crate) fn tokens(&self) -> Result<TokenStream, proc_macro2::LexError> {
         self.text[self.code_start..].parse()
     }

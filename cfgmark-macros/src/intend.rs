@@ -102,5 +102,6 @@ fn catalog_entry(name: &TokenTree) -> Option<String> {
     let offset = file.offset(name.span())?;
     let test = file.outline.tests.iter().find(|test| test.head.start == offset)?;
     let ids = [test.id, test.name_id(file.id)].map(|id| id.bits().to_string());
-    Some(rewrite::catalog_entry(&ids).replace(rewrite::RUNTIME, RUNTIME))
+    let entries = rewrite::catalog_entry(&ids) + &rewrite::test_entry(test);
+    Some(entries.replace(rewrite::RUNTIME, RUNTIME))
 }

@@ -69,7 +69,9 @@ fn list_tests(file: &File, units: &[&Unit]) -> Option<Insert> {
         .iter()
         .find(usable)
         .filter(|first| units.iter().any(|unit| unit.anchor == first.anchor))?;
-    let tests = file.outline.tests.iter().map(|test| test.id);
+    let tests = file.outline.tests.iter().flat_map(|test| {
+        std::iter::once(test.id).chain((!test.intents.is_empty()).then(|| test.intents_id()))
+    });
     let ids: Vec<String> =
         tests.chain([tests_listed_fingerprint(file.id)]).map(|id| id.bits().to_string()).collect();
     Some(Insert {

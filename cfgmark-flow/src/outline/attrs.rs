@@ -20,8 +20,8 @@ pub(super) struct Attribute {
     pub name: String,
     /// The tokens after its path.
     pub rest: Vec<TokenTree>,
-    /// It is inside a `cfg_attr`.
-    pub conditional: bool,
+    /// The predicates of the `cfg_attr`s that it is inside.
+    pub predicates: Vec<String>,
 }
 
 #[derive(Default)]
@@ -29,7 +29,11 @@ pub(super) struct Attributes(pub Vec<Attribute>);
 
 impl Attributes {
     /// Adds what is between the brackets of `#[…]`.
-    pub fn add(&mut self, tokens: Vec<TokenTree>, conditional: bool) {
+    pub fn add(&mut self, tokens: Vec<TokenTree>) {
+        self.add_under(tokens, &[]);
+    }
+
+    fn add_under(&mut self, tokens: Vec<TokenTree>, predicates: &[String]) {
         let path = tokens
             .iter()
             .take_while(|token| matches!(token, TokenTree::Ident(_)) || is_punct(token, ':'));
@@ -38,15 +42,19 @@ impl Attributes {
         match (&*name, &tokens[length..]) {
             ("doc", _) => {}
             ("unsafe", [TokenTree::Group(inner)]) => {
-                self.add(inner.stream().into_iter().collect(), conditional)
+                self.add_under(inner.stream().into_iter().collect(), predicates)
             }
             ("cfg_attr", [TokenTree::Group(list)]) => {
-                split_at_commas(list.stream())
-                    .into_iter()
-                    .skip(1)
-                    .for_each(|inner| self.add(inner, true));
+                let mut parts = split_at_commas(list.stream()).into_iter();
+                let own = TokenStream::from_iter(parts.next().unwrap_or_default()).to_string();
+                let predicates = [predicates, &[own]].concat();
+                parts.for_each(|inner| self.add_under(inner, &predicates));
             }
-            (_, rest) => self.0.push(Attribute { name, rest: rest.to_vec(), conditional }),
+            (_, rest) => self.0.push(Attribute {
+                name,
+                rest: rest.to_vec(),
+                predicates: predicates.to_vec(),
+            }),
         }
     }
 
@@ -65,7 +73,7 @@ impl Attributes {
     /// The marks of an item with these attributes, inside one with the marks `outer`.
     pub fn marks(&self, outer: Marks) -> Marks {
         let only_in_tests =
-            |cfg: &Attribute| !cfg.conditional && cfg.list().is_some_and(needs_test);
+            |cfg: &Attribute| cfg.predicates.is_empty() && cfg.list().is_some_and(needs_test);
         let is_test = self.make_a_test() || self.named("cfg").any(only_in_tests);
         let coverage = self.named("coverage").filter_map(Attribute::list).last();
         Marks {
@@ -84,7 +92,7 @@ impl Attributes {
         for attribute in self.named("path") {
             let literal = attribute.rest.get(1).cloned().map(TokenStream::from);
             locations.extend(literal.and_then(string_value).map(Some));
-            if !attribute.conditional {
+            if attribute.predicates.is_empty() {
                 return locations;
             }
         }
@@ -94,6 +102,13 @@ impl Attributes {
 }
 
 impl Attribute {
+    /// What must hold for a test to have it. `test` holds wherever there is a test.
+    pub fn predicate_in_tests(&self) -> Option<String> {
+        let parts: Vec<&str> =
+            self.predicates.iter().map(String::as_str).filter(|it| *it != "test").collect();
+        (!parts.is_empty()).then(|| format!("all({})", parts.join(",")))
+    }
+
     pub fn list(&self) -> Option<&Group> {
         match &self.rest[..] {
             [TokenTree::Group(list)] if list.delimiter() == Delimiter::Parenthesis => Some(list),

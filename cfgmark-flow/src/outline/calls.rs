@@ -85,7 +85,7 @@ fn has_test(tokens: &[TokenTree]) -> bool {
     for pair in tokens.windows(2) {
         if let Some(list) = group(&pair[1], Delimiter::Bracket).filter(|_| is_punct(&pair[0], '#'))
         {
-            attrs.add(tokens_of(list), false);
+            attrs.add(tokens_of(list));
         }
     }
     attrs.make_a_test()

@@ -145,18 +145,21 @@ impl Scanner<'_> {
 
     fn test(&mut self, item: &Item, body: &Group, owner: &Owner) {
         let locate = |span| self.source.span(span);
-        let intents =
-            item.attrs.named("intend").filter_map(|attribute| attribute.list()).map(|list| {
-                Intent::parse(list.stream(), list.span(), &locate).map_err(|error| Problem {
-                    span: locate(error.span()),
-                    message: error.to_string(),
-                })
+        let intents = item.attrs.named("intend").filter_map(|attribute| {
+            let list = attribute.list()?;
+            let intent = Intent::parse(list.stream(), list.span(), &locate).map_err(|error| {
+                Problem { span: locate(error.span()), message: error.to_string() }
             });
+            Some(TestIntent { intent, predicate: attribute.predicate_in_tests() })
+        });
+        let id = self.file.and(&owner.scope.name).and_tokens(body.stream());
+        let cfgs = item.attrs.named("cfg").flat_map(|cfg| cfg.rest.iter().cloned());
         self.outline.tests.push(Test {
             name: owner.scope.name.clone(),
             head: owner.identity.head,
             body: owner.body,
-            id: self.file.and(&owner.scope.name).and_tokens(body.stream()),
+            id,
+            twin_id: id.and(owner.identity.name_id.bits()).and_tokens(cfgs),
             template: owner.scope.marks.template,
             intents: intents.collect(),
         });

@@ -102,12 +102,12 @@ impl<'a> Scanner<'a> {
                     if is_punct(hash, '#') && is_punct(bang, '!') =>
                 {
                     let mut inner = Attributes::default();
-                    inner.add(list.stream().into_iter().collect(), false);
+                    inner.add(list.stream().into_iter().collect());
                     scope.marks = inner.marks(scope.marks);
                     rest = after;
                 }
                 [hash, TokenTree::Group(list), after @ ..] if is_punct(hash, '#') => {
-                    attrs.add(list.stream().into_iter().collect(), false);
+                    attrs.add(list.stream().into_iter().collect());
                     rest = after;
                 }
                 [name, _, TokenTree::Group(repeated), after @ ..]

@@ -112,8 +112,18 @@ pub struct Test {
     pub body: Span,
     /// Changes with any token of the body.
     pub id: Fingerprint,
+    /// Tells it from its `#[cfg]` twins. Only its own body puts this in a binary's catalog.
+    pub twin_id: Fingerprint,
     pub template: bool,
-    pub intents: Vec<Result<Intent, Problem>>,
+    pub intents: Vec<TestIntent>,
+}
+
+/// One `#[intend]`.
+#[derive(Debug)]
+pub struct TestIntent {
+    pub intent: Result<Intent, Problem>,
+    /// What must hold of a build for `cfg_attr` to keep it.
+    pub predicate: Option<String>,
 }
 
 /// A `mod name;` or an `include!`, whose code is in another file.
@@ -200,5 +210,17 @@ impl Test {
     /// In a binary's catalog, this says that the test's id is there too.
     pub fn name_id(&self, file: Fingerprint) -> Fingerprint {
         tests_listed_fingerprint(file).and(&self.name)
+    }
+
+    /// In a binary's catalog, this says whether the predicate of one of its intents held.
+    pub fn predicate_id(&self, predicate: &str, holds: bool) -> Fingerprint {
+        self.twin_id.and(predicate).and(holds)
+    }
+
+    /// In a binary's catalog, this says that the source had these intents on it. So if `twin_id`
+    /// is not there too, `cfg` removed them all.
+    pub fn intents_id(&self) -> Fingerprint {
+        let predicates = self.intents.iter().map(|it| it.predicate.as_deref().unwrap_or_default());
+        predicates.fold(self.twin_id.and("intents"), Fingerprint::and)
     }
 }

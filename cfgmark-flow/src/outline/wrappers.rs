@@ -59,7 +59,7 @@ impl Uses {
             (rest, ends_item) = match (token, after) {
                 (hash, [TokenTree::Group(list), after @ ..]) if is_punct(hash, '#') => {
                     (!mentions(&tokens_of(list), names)).then_some(())?;
-                    attrs.add(tokens_of(list), false);
+                    attrs.add(tokens_of(list));
                     rest = after;
                     continue;
                 }

@@ -4,6 +4,7 @@ use super::{Bounds, Exit, Format, criteria_help, emit, read_project, read_record
 use crate::config::{Config, Threshold};
 use crate::criteria::{self, Criterion};
 use crate::diagnostic::{Diagnostic, Severity};
+use crate::project::naming::unraw;
 use crate::project::selection::Selection;
 use crate::project::{Function, Project};
 use crate::records::Recording;
@@ -95,8 +96,9 @@ impl Options {
         recording: &Recording,
     ) -> Result<Exit> {
         let is_short = self.format == Format::Text && !self.full && self.function.is_empty();
+        let filter = self.filter.as_deref().map(unraw);
         let request = report::Request {
-            filter: self.filter.as_deref(),
+            filter: filter.as_deref(),
             criteria: self.criteria(config)?,
             functions: self.functions(project, recording)?,
             list_at_most: match self.format {

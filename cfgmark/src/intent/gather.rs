@@ -1,7 +1,8 @@
 //! Lists the tests, and gives each the intents that its attributes and `cfgmark.toml` state.
 
+use super::presence::was_compiled;
 use crate::calls::OwnerId;
-use crate::config::{self, Config};
+use crate::config::{self, Config, ConfiguredIntent};
 use crate::diagnostic::{Diagnostic, Place, Text};
 use crate::harness::Outcome;
 use crate::project::naming::{Candidate, Names};
@@ -30,6 +31,8 @@ pub struct Stated<'a> {
     pub intent: &'a Intent,
     /// The file that it is written in.
     pub text: &'a Arc<Text>,
+    /// Those of the test's owners whose builds had it. Nothing if that is not known.
+    pub owners: Option<Vec<OwnerId>>,
 }
 
 /// Every test that a binary holds or that has an intent, by suite and name; and the mistakes in
@@ -56,46 +59,70 @@ pub fn gather<'a>(
     let functions = std::cell::LazyCell::new(|| {
         project.function_names(|it| !recording.compiled.has(it.code.name_id))
     });
-    let state = |intent: &'a Intent, text: &'a Arc<Text>, errors: &mut Vec<Diagnostic>| {
-        let found = functions.pick(&intent.function.text);
+    let state = |intent: &'a Intent, text: &'a Arc<Text>, home, owners, errors: &mut Vec<_>| {
+        let found =
+            functions.pick_preferring(&intent.function.text, |it| Some(it.file.package) == home);
         let found =
             found.map_err(|error| errors.push(error.at(text.place(intent.function.span), "")));
-        found.ok().map(|found| Stated { function: found[0].value, intent, text })
+        found.ok().map(|found| Stated { function: found[0].value, intent, text, owners })
     };
-    for written in project.tests() {
-        let (text, suite) = (&written.file.text, Suite::Target(written.mount.target));
-        if written.code.template {
-            errors.extend(written.code.intents.first().map(|_| in_template(written.place())));
-            continue;
-        }
-        let test = tests.entry((suite, written.name())).or_insert_with_key(Test::new);
-        // Of `#[cfg]` twins, only the one that was compiled speaks.
-        let is_compiled = recording.compiled.has(written.code.id);
-        if test.place.is_some() && !is_compiled {
-            continue;
-        }
-        test.place = Some(written.place());
-        let intents = written.code.intents.iter().map(|intent| match intent {
-            Ok(intent) => state(intent, text, &mut errors),
-            Err(problem) => {
-                errors.push(Diagnostic::error(&problem.message).at(text.place(problem.span), ""));
-                None
+    let in_templates = project.tests().filter(|it| it.code.template && !it.code.intents.is_empty());
+    errors.extend(in_templates.map(|it| in_template(it.place())));
+    for ((target, name), twins) in project.twin_tests() {
+        let test = tests.entry((Suite::Target(target), name)).or_insert_with_key(Test::new);
+        let compiled = twins.iter().find(|it| recording.compiled.has(it.code.twin_id));
+        let likeliest = compiled.unwrap_or(&twins[0]);
+        test.place = Some(likeliest.place());
+        // With no run to go by there is no verdict, and one twin is enough to say so.
+        let speakers =
+            if test.owners.is_empty() { std::slice::from_ref(likeliest) } else { &twins };
+        for twin in speakers {
+            let text = &twin.file.text;
+            for written in &twin.code.intents {
+                let had_it = |&owner: &OwnerId| {
+                    was_compiled(
+                        recording.run_of(owner),
+                        &twins,
+                        twin,
+                        written.predicate.as_deref(),
+                    )
+                };
+                let is_known = test.owners.iter().all(|it| had_it(it).is_some());
+                let owners = test.owners.iter().filter(|it| had_it(it) == Some(true));
+                let owners: Vec<OwnerId> = owners.copied().collect();
+                if is_known && owners.is_empty() && !test.owners.is_empty() {
+                    continue;
+                }
+                test.intents.push(match &written.intent {
+                    Ok(intent) => {
+                        state(intent, text, None, is_known.then_some(owners), &mut errors)
+                    }
+                    Err(problem) => {
+                        errors.push(
+                            Diagnostic::error(&problem.message).at(text.place(problem.span), ""),
+                        );
+                        None
+                    }
+                });
             }
-        });
-        test.intents = intents.collect();
+        }
     }
 
     let mut tests: Vec<Test> = tests.into_values().collect();
     if !config.intents.is_empty() {
-        let names = test_names(project, &tests);
-        for configured in &config.intents {
-            let place = configured.text.place(configured.test.span);
-            let found =
-                names.pick(&configured.test.text).map_err(|error| errors.push(error.at(place, "")));
+        let (names, workspace) = (test_names(project, &tests), &project.workspace);
+        for ConfiguredIntent { text, test, intent } in &config.intents {
+            let home = workspace.package_beside(&text.name);
+            let is_own = |&index: &usize| Some(tests[index].suite.package(workspace)) == home;
+            let found = names.pick_preferring(&test.text, is_own);
+            let found = found.map_err(|error| errors.push(error.at(text.place(test.span), "")));
             for candidate in found.unwrap_or_default() {
-                tests[candidate.value].intents.push(state(
-                    &configured.intent,
-                    &configured.text,
+                let test = &mut tests[candidate.value];
+                test.intents.push(state(
+                    intent,
+                    text,
+                    home,
+                    Some(test.owners.clone()),
                     &mut errors,
                 ));
             }

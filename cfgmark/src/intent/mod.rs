@@ -6,6 +6,7 @@ mod judge;
 mod matcher;
 mod parting;
 mod plan;
+mod presence;
 mod verdict;
 
 pub use gather::{Test, gather};

@@ -99,6 +99,9 @@ pub fn judge(recording: &Recording, test: &Test) -> Judgement {
 fn standing(recording: &Recording, test: &Test, stated: &Stated) -> Result<Standing, Diagnostic> {
     let (function, name) = (stated.function, stated.function.name);
     let unsure = |why: &str| Ok(Standing::Unsure(why.to_owned()));
+    let Some(owners) = &stated.owners else {
+        return unsure("the records do not show whether `cfg` kept its intent; run `cfgmark test`");
+    };
     let flow = match &function.code.flow {
         Ok(flow) => flow,
         Err(reason) => return unsure(&format!("`{name}` is not measured: {reason}")),
@@ -109,7 +112,7 @@ fn standing(recording: &Recording, test: &Test, stated: &Stated) -> Result<Stand
         return unsure(&format!("`{name}` is not measured: {reason}"));
     }
     let trial = Trial { recording, test, function, flow, steps: &steps, goal: &goal };
-    let standings = test.owners.iter().map(|&owner| trial.standing(owner));
+    let standings = owners.iter().map(|&owner| trial.standing(owner));
     let badness =
         |it: &Standing| (matches!(it, Standing::Off(_)), matches!(it, Standing::Unsure(_)));
     match (standings.max_by_key(badness), test.evidence) {

@@ -13,7 +13,7 @@ pub use workspace::{Package, PackageId, Target, TargetId, TargetKind, Workspace,
 use crate::diagnostic::{Diagnostic, Place};
 use cfgmark_flow::{Flow, Id, Marks, Table, Unit, ids};
 use naming::{Candidate, Names};
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 ids! { pub FunctionId; }
 
@@ -111,6 +111,15 @@ impl Project {
         })
     }
 
+    /// The tests outside templates, by target and name. Those that share both are `#[cfg]` twins.
+    pub fn twin_tests(&self) -> BTreeMap<(TargetId, String), Vec<WrittenTest<'_>>> {
+        let mut twins = BTreeMap::<_, Vec<_>>::new();
+        for test in self.tests().filter(|test| !test.code.template) {
+            twins.entry((test.mount.target, test.name())).or_default().push(test);
+        }
+        twins
+    }
+
     pub fn is_selected(&self, file: &File) -> bool {
         self.workspace.packages[file.package].selected
     }
@@ -162,7 +171,7 @@ impl<'p> Function<'p> {
 }
 
 impl WrittenTest<'_> {
-    /// As the test harness gives it.
+    /// As the test harness gives it, but with no `r#`.
     pub fn name(&self) -> String {
         format!("{}{}", self.mount.prefix, self.code.name)
     }

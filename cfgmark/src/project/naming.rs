@@ -41,7 +41,19 @@ impl<T, R: Ord> Names<T, R> {
 
     /// At least one candidate. If there are several, they are the same code.
     pub fn pick(&self, written: &str) -> Result<Vec<&Candidate<T, R>>, Diagnostic> {
+        self.pick_preferring(written, |_| false)
+    }
+
+    /// The same, but if the name fits any candidate that `is_near`, the rest give way.
+    pub fn pick_preferring(
+        &self,
+        written: &str,
+        is_near: impl Fn(&T) -> bool,
+    ) -> Result<Vec<&Candidate<T, R>>, Diagnostic> {
         let mut found = self.fitting(written);
+        if found.iter().any(|it| is_near(&it.value)) {
+            found.retain(|it| is_near(&it.value));
+        }
         let best = found.iter().map(|it| &it.rank).min().ok_or_else(|| self.unknown(written))?;
         found.retain(|candidate| candidate.rank == *best);
         let spot =
@@ -127,7 +139,12 @@ impl<T, R: Ord> Names<T, R> {
 
 /// Spacing and the `r#` of raw names do not matter.
 fn tidy(name: &str) -> String {
-    let name: String = name.split_whitespace().collect();
+    unraw(&name.split_whitespace().collect::<String>())
+}
+
+/// A path with no `r#`. The harness writes one only before a keyword of the crate's edition, and
+/// the source may have one anywhere.
+pub fn unraw(name: &str) -> String {
     name.trim_start_matches("r#").replace("::r#", "::")
 }
 

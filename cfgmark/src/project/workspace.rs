@@ -91,6 +91,7 @@ impl Workspace {
                 });
             }
         }
+        check_names(&selection.targets, targets.rows())?;
         let build_dir = metadata.build_directory.unwrap_or(metadata.target_directory).into();
         Ok(Workspace {
             root: metadata.workspace_root.canonicalize()?,
@@ -99,6 +100,12 @@ impl Workspace {
             targets,
             doctests_selected: selection.targets.has_doctests(),
         })
+    }
+
+    /// The member whose manifest is beside this file, which is named from the root.
+    pub fn package_beside(&self, file: &str) -> Option<PackageId> {
+        let directory = self.root.join(file).parent()?.canonicalize().ok()?;
+        self.packages.iter().find(|(_, it)| it.directory == directory).map(|(id, _)| id)
     }
 
     /// Whether the target's tests are run by libtest, and not by a `main` of its own.
@@ -192,6 +199,30 @@ fn choose_packages<'m>(
         specs => is_among(specs, member),
     });
     Ok(chosen.map(|member| &member.id).collect())
+}
+
+/// A name that picks no target would give an empty report, which passes.
+fn check_names(wanted: &Targets, targets: &[Target]) -> Result<(), Diagnostic> {
+    let by_kind = [
+        (TargetKind::Bin, &wanted.bin),
+        (TargetKind::Test, &wanted.test),
+        (TargetKind::Example, &wanted.example),
+        (TargetKind::Bench, &wanted.bench),
+    ];
+    for (kind, patterns) in by_kind {
+        let names = targets.iter().filter(|it| it.kind == kind).map(|it| it.name.as_str());
+        let is_idle = |pattern: &&String| !names.clone().any(|name| matches(pattern, name));
+        let Some(pattern) = patterns.iter().find(is_idle) else { continue };
+        let flag = kind.name();
+        let error = Diagnostic::error(format!("the workspace has no {flag} target `{pattern}`"));
+        return Err(error.help(match likeliest(pattern, names) {
+            Some(guess) => format!("did you mean `{guess}`?"),
+            None => {
+                format!("leave out `--{flag}`; to count only some tests by name, use `--filter`")
+            }
+        }));
+    }
+    Ok(())
 }
 
 fn is_chosen(wanted: &Targets, kind: TargetKind, target: &cargo_metadata::Target) -> bool {

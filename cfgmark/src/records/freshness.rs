@@ -1,6 +1,7 @@
 //! Tells whether a test has been edited or deleted since a session ran it.
 
 use super::session::{Session, TestRecord};
+use crate::project::naming::unraw;
 use crate::project::{File, Project, Suite, TargetId, TargetKind, WrittenTest};
 use cfgmark_flow::tests_listed_fingerprint;
 use std::collections::HashMap;
@@ -66,6 +67,7 @@ impl<'p> Freshness<'p> {
         let Suite::Target(target) = suite else {
             return if self.is_untouched(session, suite) { Age::Same } else { Age::Gone };
         };
+        let name = unraw(name);
         if let Some(twins) = self.tests.get(&(target, name.clone())) {
             let is_same = |WrittenTest { file, code, .. }: &WrittenTest| match &session.snapshot {
                 Some(snapshot) => snapshot.tests.has(code.id),

@@ -16,6 +16,7 @@ pub use store::{Lock, Store};
 use crate::calls::{CallTree, OwnerId};
 use crate::diagnostic::Diagnostic;
 use crate::harness::Outcome;
+use crate::project::naming::unraw;
 use crate::project::{Function, Suite};
 use cfgmark_flow::{Fingerprint, Id, Marks, Table, ids, relative_path};
 use choose::{Chosen, Fate};
@@ -95,7 +96,7 @@ impl Recording {
                 (Fate::Kept, Part::Asked | Part::Listed) => (Evidence::Absent, test.outcome),
             };
             let id =
-                self.owners.push(Owner { test: Some(test.name.clone()), suite, outcome, evidence });
+                self.owners.push(Owner { test: Some(unraw(&test.name)), suite, outcome, evidence });
             Some(id).filter(|_| evidence == current)
         });
         let mut owners: Vec<Option<OwnerId>> = tests.collect();

@@ -7,8 +7,8 @@ use super::recorder;
 use crate::config::Config;
 use crate::project::{File, Function, PackageId, Project};
 use crate::records::Tracing;
-use cfgmark_flow::rewrite::{self, Insert};
-use cfgmark_flow::{Observer, Span, Table};
+use cfgmark_flow::rewrite::{self, Insert, Part};
+use cfgmark_flow::{Fingerprint, Observer, Span, Table};
 use rayon::prelude::*;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -28,6 +28,7 @@ impl Rewriter<'_> {
         for function in self.project.functions().filter(|it| self.is_traced(*it)) {
             leads.entry(function.file.id).or_default().push(function);
         }
+        let test_entries = self.test_entries();
         let by_package: Vec<&[File]> =
             files.rows().chunk_by(|a, b| a.package == b.package).collect();
         let mirrors = workspace.packages.iter().map(|(id, package)| {
@@ -47,7 +48,8 @@ impl Rewriter<'_> {
                 .filter(|file| !file.text.source.text().is_empty() || file.problem.is_none());
             let texts = readable.map(|file| {
                 let leads = leads.get(&file.id).map_or(&[][..], Vec::as_slice);
-                (file.path.clone(), self.rewrite(file, leads, files, &base))
+                let entries = test_entries.get(&file.id).map_or(&[][..], Vec::as_slice);
+                (file.path.clone(), self.rewrite(file, leads, entries, files, &base))
             });
             Mirror {
                 directory: self.build.mirrors().join(&package.name),
@@ -59,6 +61,27 @@ impl Rewriter<'_> {
         mirrors.collect()
     }
 
+    /// Catalog entries for the tests whose intents depend on `cfg`. Other tests are left as they are.
+    fn test_entries(&self) -> HashMap<Fingerprint, Vec<Insert>> {
+        let mut entries = HashMap::<_, Vec<Insert>>::new();
+        for twins in self.project.twin_tests().values() {
+            let mut intents = twins.iter().flat_map(|twin| &twin.code.intents);
+            if !intents.any(|it| twins.len() > 1 || it.predicate.is_some()) {
+                continue;
+            }
+            for twin in twins {
+                let (own, offset) =
+                    (entries.entry(twin.file.id).or_default(), twin.code.body.start);
+                // Several targets may share the file.
+                if own.iter().all(|it| it.offset != offset) {
+                    let parts = vec![Part::Code(rewrite::test_entry(twin.code))];
+                    own.push(Insert { offset, turn: 0, parts });
+                }
+            }
+        }
+        entries
+    }
+
     /// Whether this is the first function of a unit that is to get probes.
     fn is_traced(&self, function: Function) -> bool {
         let marks = function.marks();
@@ -68,11 +91,20 @@ impl Rewriter<'_> {
             && !self.refusals.functions.contains_key(&function.code.id.bits())
     }
 
-    fn rewrite(&self, file: &File, leads: &[Function], package: &[File], base: &Path) -> String {
+    fn rewrite(
+        &self,
+        file: &File,
+        leads: &[Function],
+        entries: &[Insert],
+        package: &[File],
+        base: &Path,
+    ) -> String {
         let (source, targets) = (&file.text.source, &self.project.workspace.targets);
         let units = leads.iter().map(|&function| self.project.unit_of(function));
-        let inserts: Vec<&Insert> =
-            units.flat_map(|unit| unit.inserts.iter().chain(&unit.const_inserts)).collect();
+        let inserts: Vec<&Insert> = units
+            .flat_map(|unit| unit.inserts.iter().chain(&unit.const_inserts))
+            .chain(entries)
+            .collect();
         let replacements = file.outline.observers.iter().filter_map(|(span, observer)| {
             let text = match observer {
                 Observer::Column => {

@@ -20,6 +20,7 @@ pub fn find<'p>(
     functions: &[Function<'p>],
 ) -> Vec<Result<(Function<'p>, Justification), Diagnostic>> {
     let (source, text) = (&file.text.source, file.text.source.text());
+    let tokens = std::cell::LazyCell::new(|| source.token_spans());
     let comments = text.match_indices(MARK).filter_map(|(at, _)| {
         let before = text[..at]
             .trim_end_matches([' ', '\t'])
@@ -27,9 +28,8 @@ pub fn find<'p>(
             .filter(|it| !it.ends_with('/'))?;
         let rest = text[at + MARK.len()..].lines().next().unwrap_or_default();
         let span = Span { start: before.len(), end: at + MARK.len() + rest.len() };
-        let in_string =
-            before.rsplit('\n').next().unwrap_or_default().matches('"').count() % 2 == 1;
-        (!in_string && !rest.starts_with(':')).then_some((span, rest.trim()))
+        let in_string = || tokens.iter().any(|token| token.range().contains(&at));
+        (!rest.starts_with(':') && !in_string()).then_some((span, rest.trim()))
     });
     let found = comments.map(|(span, rest)| {
         let place = file.text.place(span);

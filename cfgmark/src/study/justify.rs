@@ -48,12 +48,17 @@ impl Justification {
         }
     }
 
-    /// A comment speaks of its own line if code is on it, and otherwise of what follows.
+    /// A comment speaks of its own line if code is on it, and otherwise of what follows. If
+    /// nothing follows in its block, it speaks of the block's end.
     fn links_here(&self, flow: &Flow) -> Option<Vec<LinkId>> {
         let (source, comment) = (self.source(), self.place.span);
         let before = source.text()[..comment.start].rsplit('\n').next().unwrap_or_default().trim();
         let next = source.next_token(comment.end);
-        let is_meant = |start: usize| match before.is_empty() || before.ends_with('{') {
+        let stands_alone = before.is_empty() || before.ends_with('{');
+        if stands_alone && source.text()[next..].starts_with('}') {
+            return super::block_end::links(source, flow, next);
+        }
+        let is_meant = |start: usize| match stands_alone {
             true => start == next,
             false => source.line(start) == source.line(comment.start),
         };

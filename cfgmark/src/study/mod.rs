@@ -1,5 +1,6 @@
 //! Applies what the user has said of a function to its criteria.
 
+mod block_end;
 mod comments;
 mod justify;
 
@@ -56,7 +57,8 @@ impl<'a> Rules<'a> {
         let mut rules = Rules { config, configured, commented, problems };
         let names = std::cell::LazyCell::new(|| project.function_names(is_unlikely));
         for rule in &config.rules {
-            match names.pick(&rule.function.text) {
+            let home = project.workspace.package_beside(&rule.text.name);
+            match names.pick_preferring(&rule.function.text, |it| Some(it.file.package) == home) {
                 Ok(found) => found
                     .iter()
                     .for_each(|it| rules.configured.entry(it.value.id).or_default().push(rule)),

@@ -214,12 +214,11 @@ impl Page<'_> {
             count(tests.len(), "test")
         )?;
 
-        let figures = summary
-            .criteria
-            .0
-            .iter()
-            .filter(|(name, _)| summary.criteria.0.len() <= gaps::MOST_COLUMNS || *name == "branch")
-            .map(|(name, it)| format!("{name} {}/{}", it.covered, it.total));
+        // Where they do not all fit on the line, one stands for them.
+        let all = &summary.criteria.0;
+        let lead = all.iter().position(|(name, _)| *name == "branch").unwrap_or(0);
+        let shown = if all.len() <= gaps::MOST_COLUMNS { &all[..] } else { &all[lead..=lead] };
+        let figures = shown.iter().map(|(name, it)| format!("{name} {}/{}", it.covered, it.total));
         let measured = count(functions.len(), "function");
         write!(
             self.out,
