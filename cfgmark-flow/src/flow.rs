@@ -20,6 +20,9 @@ pub struct Flow {
     pub pattern_marks: Table<MarkId, PatternMark>,
     /// Patterns with alternatives or several parts that cannot be told apart.
     pub unmarked_patterns: Vec<Span>,
+    pub switches: Table<SwitchId, Switch>,
+    /// Choices or ways that cannot be forced, each with the reason.
+    pub fixed: Vec<(Span, &'static str)>,
     /// The first statement of each run of code that no path reaches.
     pub dead_code: Vec<Span>,
     pub(crate) points: Points,
@@ -124,6 +127,15 @@ pub struct Operator {
 pub struct Arm {
     pub pattern: String,
     pub span: Span,
+}
+
+/// A choice that a build for diversions can force. It goes by [`crate::switch_fingerprint`].
+#[derive(Clone, Debug)]
+pub enum Switch {
+    /// Its ways are 0 and 1, for false and true, or the other way round if it is negated.
+    Condition { condition: ConditionId, is_negated: bool },
+    /// Its ways are numbered from 1. Each arm comes with whether a call can be sent to it.
+    Arms(Vec<(ArmId, bool)>),
 }
 
 /// Something that one part of a pattern can do. It is recorded apart from the call's path, as a

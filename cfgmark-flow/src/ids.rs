@@ -41,6 +41,7 @@ ids! {
     pub ExitId;
     pub LabelId;
     pub MarkId;
+    pub SwitchId;
     /// A statement or arm under `#[cfg]`.
     pub CfgId;
     /// Probe 0 is the function's entry.

@@ -22,6 +22,14 @@ pub struct Insert {
     pub parts: Vec<Part>,
 }
 
+/// What a build for diversions has on top of the probes.
+#[derive(Debug, Default)]
+pub struct Diverting {
+    pub inserts: Vec<Insert>,
+    /// Patterns to replace with `_`.
+    pub blanks: Vec<Span>,
+}
+
 /// An expression takes its edition, its lints and its panic location from its first and last
 /// tokens. So the tokens at the two ends of a wrapper must pass for the user's own.
 #[derive(Clone, Debug, PartialEq, Eq)]

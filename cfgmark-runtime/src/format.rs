@@ -153,6 +153,45 @@ impl Entry {
     pub const ENDED: u64 = 5;
 }
 
+/// What `cfgmark divert` tells a test's process, in an environment variable.
+#[derive(Clone, Copy)]
+pub struct Trial {
+    /// Names its directory under [`PENDING`].
+    pub run: u64,
+    /// The process that started it.
+    pub leader: u64,
+    /// The choice to force, or zero, and the ways from which and to which.
+    pub switch: u64,
+    pub from: u64,
+    pub to: u64,
+    /// Not zero if only every other time is to be forced.
+    pub puts_off: u64,
+}
+
+impl Trial {
+    pub const VARIABLE: &core::ffi::CStr = c"CFGMARK_TRIAL";
+
+    pub fn parse(text: &str) -> Option<Trial> {
+        let mut numbers = text.split(' ').map(|number| number.parse().ok());
+        let [run, leader, switch, from, to, puts_off] = [(); 6].map(|()| numbers.next().flatten());
+        Some(Trial {
+            run: run?,
+            leader: leader?,
+            switch: switch?,
+            from: from?,
+            to: to?,
+            puts_off: puts_off?,
+        })
+    }
+}
+
+impl core::fmt::Display for Trial {
+    fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+        let Trial { run, leader, switch, from, to, puts_off } = self;
+        write!(f, "{run} {leader} {switch} {from} {to} {puts_off}")
+    }
+}
+
 /// From the text of a process's `stat` file: its parent, and the id of a run that it leads.
 pub fn parent_and_run(process: u32, status: &[u8]) -> Option<(u32, u64)> {
     // The program's name comes before these fields, in parentheses, and may hold anything.

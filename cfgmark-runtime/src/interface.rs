@@ -52,3 +52,15 @@ pub const extern "C" fn __cfgmark_spill_const(slot: &mut ConstSlot, _next: u16) 
 #[unsafe(no_mangle)]
 #[inline(never)]
 pub const extern "C" fn __cfgmark_mark_const(_marks: u64, _number: u64) {}
+
+#[unsafe(no_mangle)]
+#[inline(never)]
+pub const extern "C" fn __cfgmark_flip(_switch: u64, value: bool) -> bool {
+    value
+}
+
+#[unsafe(no_mangle)]
+#[inline(never)]
+pub const extern "C" fn __cfgmark_steer(_switch: u64, _arm: u64) -> u64 {
+    0
+}

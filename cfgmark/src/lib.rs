@@ -4,11 +4,13 @@
 
 mod call_graph;
 mod calls;
+mod changes;
 mod commands;
 mod config;
 mod cover;
 mod criteria;
 mod diagnostic;
+mod divert;
 mod drawing;
 mod files;
 mod harness;

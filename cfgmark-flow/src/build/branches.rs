@@ -63,7 +63,7 @@ fn top_operator(expr: &Expr) -> Option<Operator> {
 }
 
 /// Whether a test holds a `let`, whose bindings and temporaries outlive the test.
-fn binds(test: &Expr) -> bool {
+pub(super) fn binds(test: &Expr) -> bool {
     match form(test) {
         Form::Binary(_, left, right) => binds(left) || binds(right),
         Form::Leaf(leaf) => matches!(leaf, Expr::Let(_)),
@@ -187,6 +187,7 @@ impl Builder<'_, '_> {
         }
         match form(expr) {
             Form::Not(inner) => {
+                self.is_negated = matches!(form(inner), Form::Leaf(_));
                 let (logic, Split { yes, no }) = self.operand(inner, id, lead, node);
                 (Logic::Not(Box::new(logic)), Split { yes: no, no: yes })
             }
@@ -206,8 +207,11 @@ impl Builder<'_, '_> {
                 (logic, self.two_ways(node, DecisionKind::Boolean, span, |_| Vec::new()))
             }
             Form::Leaf(leaf) => {
-                self.leaf(leaf);
-                self.condition(id, self.extent(leaf), node)
+                let is_negated = std::mem::take(&mut self.is_negated);
+                let (around, ()) = self.around(self.extent(leaf), |this| this.leaf(leaf));
+                let (logic, split) = self.condition(id, self.extent(leaf), node);
+                self.switch_condition(&logic, leaf, around, is_negated);
+                (logic, split)
             }
         }
     }
@@ -239,8 +243,10 @@ impl Builder<'_, '_> {
             }
             Form::Leaf(leaf) => {
                 let span = self.extent(leaf);
-                let (around, ()) = self.around(span, |this| this.expr(leaf));
+                let (around, (inner, ())) =
+                    self.around(span, |this| this.around(span, |this| this.expr(leaf)));
                 let (logic, split) = self.condition(id, span, None);
+                self.switch_condition(&logic, leaf, inner, false);
                 let second = self.place(span.end);
                 self.rejoin(split, [Shape::MatchTrue(around), Shape::MatchFalse(second)], span);
                 logic

@@ -1,6 +1,7 @@
 //! `match`: a case node for each run of arms up to a guard.
 
 use super::branches::Lead;
+use super::switches::BuiltArm;
 use super::*;
 use syn::Pat;
 use syn::spanned::Spanned;
@@ -16,6 +17,19 @@ impl Builder<'_, '_> {
         let mut ends = Vec::new();
         let mut case = self.fork(Some(NodeKind::Case), head);
         let patterns = self.read_arms(&e.arms);
+        let (top, mut arms) = (
+            self.place(
+                e.arms[0]
+                    .attrs
+                    .first()
+                    .map_or_else(
+                        || self.span(e.arms[0].pat.span()),
+                        |it| self.span(it.pound_token.span),
+                    )
+                    .start,
+            ),
+            Vec::new(),
+        );
         for (index, arm) in e.arms.iter().enumerate() {
             let (pattern, guard) = match &arm.pat {
                 Pat::Guard(guarded) => (&*guarded.pat, Some(&*guarded.guard)),
@@ -28,6 +42,10 @@ impl Builder<'_, '_> {
                 let id = self.flow.arms.push(Arm { pattern: self.text(span), span });
                 self.tail = Some(fork);
                 self.mark_arm(arm, &patterns, index, Event::Arm(id));
+                let start = self.place(
+                    arm.attrs.first().map_or(span, |it| self.span(it.pound_token.span)).start,
+                );
+                arms.push(BuiltArm { id, syntax: arm, start, guard: None });
                 let outcome = Outcome { subject: self.text(span), way: Way::Arm, span };
                 let built = cfg.map(|cfg| Event::Cfg(cfg, true));
                 let events: Vec<_> = built.into_iter().chain([Event::Arm(id)]).collect();
@@ -40,7 +58,12 @@ impl Builder<'_, '_> {
                 continue;
             };
 
-            let split = self.decision(guard, Lead::Probed, Some(NodeKind::Decision));
+            self.guards += 1;
+            let decide =
+                |this: &mut Self| this.decision(guard, Lead::Probed, Some(NodeKind::Decision));
+            let (around, split) = self.around(self.extent(guard), decide);
+            self.guards -= 1;
+            arms.last_mut().into_iter().for_each(|arm| arm.guard = Some(around));
             self.join(split.yes, span);
             self.arm_body(&arm.body);
             ends.extend(self.suspend());
@@ -75,6 +98,7 @@ impl Builder<'_, '_> {
             }
             case = next;
         }
+        self.switch_arms(e, top, &arms, &patterns);
         self.join(ends, Span::at(self.span(e.brace_token.span.close()).end));
         self.drops();
     }

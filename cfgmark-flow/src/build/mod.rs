@@ -11,6 +11,7 @@ mod loops;
 mod macros;
 mod matching;
 mod pattern_marks;
+mod switches;
 
 use crate::points::{Kind, Point, Risk};
 use crate::rewrite::{self, Around, BLAME, Insert, Leaving, Part, Place, Shape};
@@ -30,6 +31,7 @@ pub(crate) struct Context<'a> {
     pub bodies: Vec<Body>,
     pub inserts: Vec<Insert>,
     pub const_inserts: Vec<Insert>,
+    pub diverting: crate::rewrite::Diverting,
     pub unmeasured: Vec<(Span, String)>,
     /// Items declared inside the bodies, for the outline to read next.
     pub items: Vec<TokenStream>,
@@ -99,12 +101,26 @@ struct Builder<'a, 'c> {
     marked_let: Option<Span>,
     /// A macro can print the text that is being built, so nothing may go into it.
     is_quoted: bool,
+    /// How many guards the code that is being built is inside.
+    guards: usize,
+    /// The next condition stands right under a `!`.
+    is_negated: bool,
 }
 
 impl<'a> Context<'a> {
     pub fn new(source: &'a Source, local_macros: &'a HashSet<String>) -> Context<'a> {
-        let (bodies, inserts, const_inserts, unmeasured, items) = Default::default();
-        Context { source, local_macros, bodies, inserts, const_inserts, unmeasured, items, turn: 0 }
+        let (bodies, inserts, const_inserts, diverting, unmeasured, items) = Default::default();
+        Context {
+            source,
+            local_macros,
+            bodies,
+            inserts,
+            const_inserts,
+            diverting,
+            unmeasured,
+            items,
+            turn: 0,
+        }
     }
 
     /// Builds a body that runs at run time, and those inside it.
@@ -139,8 +155,19 @@ impl<'a> Context<'a> {
             prologue.extend([Part::Code(rewrite::enter(identity.id)), blame]);
             self.inserts.extend(marks);
         }
+        // The turn after the prologue's is kept for this, and the one after that for the body.
+        let [local, body] = [1, 2].map(|later| Place { turn: start.turn + later, ..start });
+        if flow
+            .as_ref()
+            .is_ok_and(|it| it.switches.rows().iter().any(|it| matches!(it, Switch::Arms(_))))
+        {
+            self.diverting
+                .inserts
+                .extend(local.put([Part::Code(format!("let mut {}=0;", switches::TO))]));
+        }
         if let Some(close) = wrap {
-            prologue = [vec![Part::OpenBrace], prologue, vec![Part::OpenParen]].concat();
+            prologue.insert(0, Part::OpenBrace);
+            self.inserts.extend(body.put([Part::OpenParen]));
             self.inserts.extend(close.put([Part::CloseParen, Part::CloseBrace]));
         }
         self.inserts.push(Insert { offset: start.offset, turn: start.turn, parts: prologue });
@@ -192,6 +219,8 @@ impl<'a, 'c> Builder<'a, 'c> {
             blames: false,
             marked_let: None,
             is_quoted: false,
+            guards: 0,
+            is_negated: false,
         }
     }
 
@@ -205,6 +234,7 @@ impl<'a, 'c> Builder<'a, 'c> {
             Code::Expr(expr) => (self.extent(expr), self.extent(expr)),
         };
         let start = self.place(inside.start);
+        self.context.turn += 2;
         let outermost = self.place(inside.start);
         let open = self.place(inside.start);
         match &code {

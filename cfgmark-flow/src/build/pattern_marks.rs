@@ -50,7 +50,12 @@ impl Builder<'_, '_> {
         let cfg =
             self.cfg_predicate(&arm.attrs).map(|it| format!("#[cfg({it})]")).unwrap_or_default();
         let arms = self.marking_arms(node, site, |part| can_fail_at(node, part, &earlier, &later));
-        let start = self.place(self.span(arm.span()).start);
+        let start = self.place(
+            arm.attrs
+                .first()
+                .map_or_else(|| self.span(pattern.span()), |it| self.span(it.pound_token.span))
+                .start,
+        );
         self.marks.extend(
             start.put([Part::Code(arms.iter().map(|arm| format!("{cfg}{arm}")).collect())]),
         );

@@ -206,6 +206,7 @@ impl Scanner<'_> {
                 functions,
                 inserts: built.inserts,
                 const_inserts: built.const_inserts,
+                diverting: built.diverting,
             });
         }
         // An item in a body may lie in a block that `#[cfg]` removes.
@@ -221,13 +222,16 @@ struct Built {
     bodies: Vec<crate::build::Body>,
     inserts: Vec<Insert>,
     const_inserts: Vec<Insert>,
+    diverting: crate::rewrite::Diverting,
     unmeasured: Vec<(Span, String)>,
     items: Vec<TokenStream>,
 }
 
 impl From<Context<'_>> for Built {
-    fn from(Context { bodies, inserts, const_inserts, unmeasured, items, .. }: Context) -> Built {
-        Built { bodies, inserts, const_inserts, unmeasured, items }
+    fn from(
+        Context { bodies, inserts, const_inserts, diverting, unmeasured, items, .. }: Context,
+    ) -> Built {
+        Built { bodies, inserts, const_inserts, diverting, unmeasured, items }
     }
 }
 

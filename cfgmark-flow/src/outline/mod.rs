@@ -12,18 +12,20 @@ mod macros;
 mod names;
 mod observers;
 mod qualifiers;
+mod safety;
 mod templates;
 #[cfg(test)]
 mod tests;
 mod wrappers;
 
 use crate::intent::Intent;
-use crate::rewrite::Insert;
+use crate::rewrite::{Diverting, Insert};
 use crate::{CfgId, Fingerprint, Flow, Id, Source, Span};
 use std::collections::BTreeSet;
 
 pub use macros::Macros;
 pub use observers::Observer;
+pub use safety::Safety;
 pub(crate) use templates::{is_code_metavariable, is_metavariable};
 
 /// Brackets nested deeper than this are refused, since parsing them takes stack in proportion.
@@ -102,6 +104,7 @@ pub struct Unit {
     pub inserts: Vec<Insert>,
     /// The probes of a `const fn`, which need the recorder that `cfgmark test` builds.
     pub const_inserts: Vec<Insert>,
+    pub diverting: Diverting,
 }
 
 #[derive(Debug)]
@@ -189,6 +192,10 @@ impl Outline {
         scanner.items(tokens, &items::Scope::default());
         Ok(scanner.outline)
     }
+}
+
+pub fn switch_fingerprint(function: Fingerprint, switch: crate::SwitchId) -> Fingerprint {
+    function.and("switch").and(switch.index())
 }
 
 /// What the marks of a function's patterns are recorded under.

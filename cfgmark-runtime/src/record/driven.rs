@@ -10,7 +10,13 @@ use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 #[used]
 #[unsafe(link_section = ".init_array")]
-static AT_START: extern "C" fn() = file::start;
+static AT_START: extern "C" fn() = {
+    extern "C" fn start() {
+        super::diverted::start();
+        file::start();
+    }
+    start
+};
 
 #[used]
 #[unsafe(link_section = ".fini_array")]

@@ -4,6 +4,8 @@
 //! children. So it takes no lock, never uses the global allocator, and leaves `errno` as it was.
 
 #[cfg(cfgmark_driven)]
+mod diverted;
+#[cfg(cfgmark_driven)]
 mod driven;
 mod file;
 mod log;

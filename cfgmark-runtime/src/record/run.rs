@@ -42,6 +42,11 @@ impl Run {
         let mut process = Some(sys::process_id())
             .filter(|_| !program.ends_with(b"/rustc") && !program.ends_with(b"/rustdoc"))?;
         self.role = Header::CHILD;
+        #[cfg(cfgmark_driven)]
+        if let Some(trial) = super::diverted::trial() {
+            self.id = trial.run;
+            return Some(());
+        }
         (0..MAX_ANCESTORS).find_map(|_| {
             (process, self.id) = self.status(process)?;
             let path = self.scratch.clear().add(Run::ROOT).add("/").add(format::PENDING).add("/");

@@ -1,12 +1,14 @@
 //! The command line, and one module for each command.
 
 mod clean;
+mod divert;
 mod export;
 mod graph;
 mod init;
 mod merge;
 mod paths;
 mod report;
+mod running;
 mod test;
 
 use crate::config::Config;
@@ -33,6 +35,7 @@ struct Cli {
 const AFTER_HELP: &str = "\
 Examples:
   cfgmark test                     Run this workspace's tests, and see which way they went
+  cfgmark divert                   Find the choices that no test would miss
   cfgmark graph price              See a function's links and steps
   cfgmark init                     Add the attributes, to trace under plain `cargo test`
 
@@ -47,6 +50,7 @@ enum Command {
     Test(Box<test::Test>),
     Init(init::Init),
     Report(report::Report),
+    Divert(Box<divert::Divert>),
     Graph(graph::Graph),
     Paths(paths::Paths),
     Export(export::Export),
@@ -102,6 +106,7 @@ impl Command {
             Command::Test(command) => command.run(),
             Command::Init(command) => command.run(),
             Command::Report(command) => command.run(),
+            Command::Divert(command) => command.run(),
             Command::Graph(command) => command.run(),
             Command::Paths(command) => command.run(),
             Command::Export(command) => command.run(),

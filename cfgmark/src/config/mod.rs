@@ -176,7 +176,8 @@ impl Reader<'_> {
             (None, None, None) => Target::Function,
             (Some(step), None, None) => Target::Step(text(step)),
             (None, Some(name), obligation) => {
-                Target::Obligations(self.criterion(name)?, obligation.as_ref().map(text))
+                Target::of_kind(name.get_ref(), obligation.as_ref().map(text))
+                    .map_err(|error| error.at(self.text.place(span(name)), ""))?
             }
             (Some(step), ..) => {
                 return Err(

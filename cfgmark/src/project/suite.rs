@@ -10,7 +10,7 @@ pub enum Suite {
 }
 
 /// What a suite goes by outside this process.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct SuiteName {
     pub package: String,
     /// The flag that makes `cargo test` run it, without the dashes: `lib`, `test cli`, `doc`.

@@ -10,6 +10,7 @@ mod store;
 pub use choose::{Choice, choose};
 pub use raw::driven::{About, RunDir, Style, prepare};
 pub use raw::entries;
+pub use raw::trials::{TrialReader, starts};
 pub use session::{Catalog, Gap, Session, Snapshot, Tracing};
 pub use store::{Lock, Store};
 

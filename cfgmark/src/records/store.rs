@@ -2,7 +2,7 @@
 
 use super::raw::{self, driven, plain};
 use super::session::{Loss, Session};
-use super::{archive, choose, left_out};
+use super::{Recording, archive, choose, left_out};
 use crate::diagnostic::Diagnostic;
 use crate::project::{Project, Workspace};
 use anyhow::{Context, Result};
@@ -46,6 +46,28 @@ impl Store {
     /// Holds the traced build, and what its processes write.
     pub fn traced(&self) -> PathBuf {
         self.build_dir.join("cfgmark/traced")
+    }
+
+    /// The same for `cfgmark divert`, whose records never count for coverage.
+    pub fn diverted(&self) -> PathBuf {
+        self.build_dir.join("cfgmark/diverted")
+    }
+
+    pub fn forget_diverted(&self, _: &Lock) -> Result<()> {
+        [format::PENDING, format::CATALOGS]
+            .iter()
+            .try_for_each(|it| remove(&self.diverted().join(it)))
+    }
+
+    /// The run that comes before any diversion, and whether a test failed in it.
+    pub fn read_diverted(&self, project: &Project, _: &Lock) -> Result<(Recording, bool)> {
+        let (sessions, warnings, tests_failed) = driven::read_all(project, &self.diverted());
+        if let Some(session) = sessions.iter().find(|it| it.loss == Loss::NoRoom) {
+            return Err(self.no_room(session).into());
+        }
+        let stored =
+            sessions.into_iter().map(|session| Stored { session, path: None, merged: None });
+        Ok((Recording::new(choose(project, stored.collect()), warnings), tests_failed))
     }
 
     fn sessions(&self) -> PathBuf {

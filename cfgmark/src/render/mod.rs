@@ -1,6 +1,7 @@
 //! Turns models into what people and tools read.
 
 pub mod calls;
+pub mod divert;
 pub mod graph;
 pub mod paths;
 pub mod report;

@@ -39,6 +39,10 @@ impl Table {
         self.row(cells.into_iter().map(|cell| cell.styled(super::HEADING)));
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.rows.is_empty()
+    }
+
     pub fn write(&self, out: &mut dyn Write, indent: usize) -> io::Result<()> {
         let mut widths = vec![0; self.rows.iter().map(Vec::len).max().unwrap_or(0)];
         // A cell that is alone in its row runs across the columns.

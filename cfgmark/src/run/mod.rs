@@ -5,6 +5,7 @@
 //! binary through the [`shims`], which swap in the mirror and note what ran.
 
 mod faults;
+mod launch;
 mod mirror;
 mod plan;
 mod recorder;
@@ -12,6 +13,7 @@ mod rewrite;
 pub mod shims;
 mod toolchain;
 
+pub use launch::Launch;
 pub use toolchain::Toolchain;
 
 use crate::config::Config;
@@ -34,8 +36,17 @@ pub struct Driver<'p> {
     pub config: &'p Config,
     pub toolchain: &'p Toolchain,
     pub store: &'p Store,
+    pub purpose: Purpose,
     /// Tells the user what is going on.
     pub progress: &'p (dyn Fn(&str, String) + Sync),
+}
+
+/// Each has a build of its own, so that recording pays nothing for the others.
+#[derive(Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub enum Purpose {
+    Record,
+    /// Every choice can be forced, and each test can be started again.
+    Divert,
 }
 
 /// What to ask of cargo.
@@ -89,9 +100,16 @@ impl Driver<'_> {
         }
     }
 
+    fn root(&self) -> PathBuf {
+        match self.purpose {
+            Purpose::Record => self.store.traced(),
+            Purpose::Divert => self.store.diverted(),
+        }
+    }
+
     /// The recorder has its place built in, so a build is no use once either of them changes.
     fn build_dir(&self) -> Result<BuildDir> {
-        let root = self.store.traced();
+        let root = self.root();
         let start = Fingerprint::of_text(env!("CARGO_PKG_VERSION")).and(root.display());
         // Two installs from git can have one version, and still build the recorder in other ways.
         let start = start.and(include_str!("recorder.rs"));
@@ -112,7 +130,8 @@ impl Driver<'_> {
     fn prepare(&self, build: &BuildDir, refusals: &Refusals) -> Result<Plan> {
         let Driver { project, config, toolchain, .. } = *self;
         let workspace = &project.workspace;
-        let mirrors = Rewriter { project, config, refusals, build }.mirrors();
+        let mirrors =
+            Rewriter { project, config, refusals, build, purpose: self.purpose }.mirrors();
         mirrors.rows().par_iter().try_for_each(mirror::Mirror::write)?;
 
         let crates = workspace.targets.iter().map(|(id, target)| {
@@ -136,7 +155,7 @@ impl Driver<'_> {
         });
         let mut plan = Plan {
             workspace_root: workspace.root.clone(),
-            root: self.store.traced(),
+            root: self.root(),
             build: build.clone(),
             host: toolchain.host.clone(),
             compiler: format!("{:08x}", Fingerprint::of_text(&toolchain.version).bits() as u32),
@@ -145,6 +164,11 @@ impl Driver<'_> {
             rustdoc: toolchain.rustdoc.clone(),
             runners: toolchain.runners.clone(),
             environment: Vec::new(),
+            purpose: self.purpose,
+            inherited: std::env::vars_os()
+                .map(|it| launch::digest(&it.0, &it.1))
+                .filter(|_| self.purpose != Purpose::Record)
+                .collect(),
         };
         let changed = shims::environment(&plan)?.into_iter();
         plan.environment =

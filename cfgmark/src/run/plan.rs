@@ -28,6 +28,9 @@ pub struct Plan {
     pub runners: BTreeMap<String, Vec<OsString>>,
     /// The variables that the driver changed, with the values that tests are to see.
     pub environment: Vec<(String, Option<OsString>)>,
+    pub purpose: super::Purpose,
+    /// A digest of each variable that the driver has, if tests are to be started again.
+    pub inherited: BTreeSet<u64>,
 }
 
 /// The directory of one version of cfgmark's builds.

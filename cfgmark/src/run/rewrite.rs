@@ -3,7 +3,7 @@
 use super::faults::Refusals;
 use super::mirror::Mirror;
 use super::plan::BuildDir;
-use super::recorder;
+use super::{Purpose, recorder};
 use crate::config::Config;
 use crate::project::{File, Function, PackageId, Project};
 use crate::records::Tracing;
@@ -18,6 +18,7 @@ pub struct Rewriter<'p> {
     pub config: &'p Config,
     pub refusals: &'p Refusals,
     pub build: &'p BuildDir,
+    pub purpose: Purpose,
 }
 
 impl Rewriter<'_> {
@@ -101,10 +102,11 @@ impl Rewriter<'_> {
     ) -> String {
         let (source, targets) = (&file.text.source, &self.project.workspace.targets);
         let units = leads.iter().map(|&function| self.project.unit_of(function));
-        let inserts: Vec<&Insert> = units
-            .flat_map(|unit| unit.inserts.iter().chain(&unit.const_inserts))
-            .chain(entries)
-            .collect();
+        let diverting =
+            units.clone().map(|unit| &unit.diverting).filter(|_| self.purpose == Purpose::Divert);
+        let inserts = units.flat_map(|unit| unit.inserts.iter().chain(&unit.const_inserts));
+        let inserts: Vec<&Insert> =
+            inserts.chain(entries).chain(diverting.clone().flat_map(|it| &it.inserts)).collect();
         let replacements = file.outline.observers.iter().filter_map(|(span, observer)| {
             let text = match observer {
                 Observer::Column => {
@@ -125,9 +127,12 @@ impl Rewriter<'_> {
                         .then(|| format!("{:?}", real.to_str().unwrap_or(path)))?
                 }
             };
-            let breaks = source.text()[span.range()].matches('\n').count();
-            Some((*span, text + &"\n".repeat(breaks)))
+            Some((*span, text))
         });
+        let blanks = diverting.flat_map(|it| &it.blanks).map(|&span| (span, " _ ".to_owned()));
+        let breaks = |span: Span| "\n".repeat(source.text()[span.range()].matches('\n').count());
+        let replacements =
+            replacements.chain(blanks).map(|(span, text)| (span, text + &breaks(span)));
         let replacements: Vec<(Span, String)> = replacements.collect();
 
         // In the 2015 edition a leading `::` means the crate's own root.

@@ -7,7 +7,6 @@
 //! ```
 
 use super::{Justification, Target};
-use crate::criteria;
 use crate::diagnostic::{Diagnostic, Place};
 use crate::project::{File, Function};
 use cfgmark_flow::Span;
@@ -77,10 +76,8 @@ fn parse<'t>(text: &'t str, place: &Place) -> Result<(Option<Target>, &'t str), 
             let (name, obligation) = what
                 .split_once(": ")
                 .map_or((what, None), |(name, it)| (name, Some(it.to_owned())));
-            let target = criteria::named(name).map_or_else(
-                |_| Target::Step(what.to_owned()),
-                |it| Target::Obligations(it, obligation),
-            );
+            let target =
+                Target::of_kind(name, obligation).unwrap_or_else(|_| Target::Step(what.to_owned()));
             (Some(target), &rest[end + 2..])
         }
     };

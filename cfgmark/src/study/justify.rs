@@ -1,10 +1,10 @@
 //! Takes what the user has given a reason for out of the totals.
 
-use crate::criteria::{Coverage, Criterion, Obligation, Status, Total};
+use crate::criteria::{self, Coverage, Criterion, Obligation, Status, Total};
 use crate::diagnostic::{Diagnostic, Place};
 use crate::steps::{StepError, Steps};
 use crate::words::likeliest;
-use cfgmark_flow::{Event, Flow, Id, LinkId, Source};
+use cfgmark_flow::{Event, Flow, Id, LinkId, Source, Span};
 
 #[derive(Clone)]
 pub struct Justification {
@@ -23,13 +23,26 @@ pub enum Target {
     Step(String),
     /// The one with this text, or all that are missing.
     Obligations(&'static Criterion, Option<String>),
+    /// The diversions from this step, or all that go unnoticed.
+    Diversions(Option<String>),
+}
+
+impl Target {
+    /// `name` is a criterion's, or `divert`.
+    pub fn of_kind(name: &str, text: Option<String>) -> Result<Target, Diagnostic> {
+        Ok(if name.trim() == "divert" {
+            Target::Diversions(text)
+        } else {
+            Target::Obligations(criteria::named(name)?, text)
+        })
+    }
 }
 
 impl Justification {
     /// The links that no test need take. There are none if it is about one criterion.
     pub fn links(&self, flow: &Flow, steps: &Steps) -> Result<Vec<LinkId>, Diagnostic> {
         match &self.target {
-            Target::Obligations(..) => Ok(Vec::new()),
+            Target::Obligations(..) | Target::Diversions(_) => Ok(Vec::new()),
             Target::Function => Ok(vec![LinkId::new(0)]),
             Target::Here => self.links_here(flow).ok_or_else(|| {
                 self.gone().help("name the step, as in `justified(x > 0 is false)`")
@@ -84,7 +97,28 @@ impl Justification {
     }
 
     fn gone(&self) -> Diagnostic {
-        Diagnostic::warning("this justifies nothing").at(self.place.clone(), "")
+        self.warning("this justifies nothing")
+    }
+
+    pub fn warning(&self, message: &str) -> Diagnostic {
+        Diagnostic::warning(message).at(self.place.clone(), "")
+    }
+
+    /// Keeps the items that `step` means. A comment need not number a step among equal ones.
+    pub fn keep_meant<T>(
+        &self,
+        step: Option<&str>,
+        items: &mut Vec<T>,
+        of: impl Fn(&T) -> (&str, Span),
+    ) {
+        let Some(wanted) = step.map(key) else { return };
+        let is_numbered = |text: &str| {
+            self.beside_code && text.rsplit_once(" #").is_some_and(|it| key(it.0) == wanted)
+        };
+        items.retain(|item| key(of(item).0) == wanted || is_numbered(of(item).0));
+        let nearest =
+            items.iter().map(|item| of(item).1).min_by_key(|span| self.distance(span.start));
+        items.retain(|item| !self.beside_code || Some(of(item).1) == nearest);
     }
 
     pub fn needless(&self, test: Option<&str>) -> Diagnostic {

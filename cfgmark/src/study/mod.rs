@@ -91,6 +91,22 @@ impl<'a> Rules<'a> {
         }
         rules
     }
+
+    /// Each with the step that it is about, if it names one.
+    pub fn for_diversions(
+        &self,
+        function: Function,
+    ) -> impl Iterator<Item = (&Justification, Option<&str>)> {
+        let configured = self.configured.get(&function.id).into_iter().flatten();
+        let configured = configured
+            .filter_map(|rule| if let Says::Justified(it) = &rule.says { Some(it) } else { None });
+        configured.chain(self.commented.get(&function.id).into_iter().flatten()).filter_map(|it| {
+            match &it.target {
+                Target::Diversions(step) => Some((it, step.as_deref())),
+                _ => None,
+            }
+        })
+    }
 }
 
 impl<'a> Study<'a> {

@@ -1,7 +1,9 @@
-//! The name and the timer slack of the calling thread.
+//! What Linux keeps for the calling thread: its name, its timer slack, and when it is to die.
 
 use core::ffi::{CStr, c_char, c_int, c_ulong, c_void};
 
+const PR_SET_PDEATHSIG: c_int = 1;
+const SIGKILL: c_ulong = 9;
 const PR_SET_NAME: c_int = 15;
 const PR_SET_TIMERSLACK: c_int = 29;
 const PR_GET_TIMERSLACK: c_int = 30;
@@ -27,6 +29,11 @@ pub fn timer_slack() -> u32 {
 pub fn set_timer_slack(nanoseconds: u32) {
     // SAFETY: this option takes no pointer.
     unsafe { prctl(PR_SET_TIMERSLACK, c_ulong::from(nanoseconds)) };
+}
+
+pub fn die_with_parent() {
+    // SAFETY: this option takes no pointer.
+    unsafe { prctl(PR_SET_PDEATHSIG, SIGKILL) };
 }
 
 /// Does what `pthread_setname_np` does, if `thread` is the caller.

@@ -132,6 +132,31 @@ impl RunDir {
         Ok(RunDir(path))
     }
 
+    pub(super) fn about(&self) -> Result<About> {
+        serde_json::from_slice(&std::fs::read(self.0.join(ABOUT))?).context("it is damaged")
+    }
+
+    pub(super) fn processes(&self, opener: &Opener) -> Processes {
+        let is_record = |path: &PathBuf| {
+            path.file_name().is_some_and(|name| name.as_encoded_bytes().contains(&b'-'))
+        };
+        // A process that was killed before it wrote anything had made no call.
+        let has_begun = |path: &PathBuf| {
+            let mut start = [0; 8];
+            std::fs::File::open(path)
+                .and_then(|mut it| std::io::Read::read(&mut it, &mut start))
+                .is_err()
+                || start != [0; 8]
+        };
+
+        opener.open_all(entries(&self.0).into_iter().filter(is_record).filter(has_begun))
+    }
+
+    /// The file that tells how to start the program of one turn again. A binary has only turn 0.
+    pub fn launch(&self, turn: usize) -> PathBuf {
+        self.0.join(format!("launch{turn}"))
+    }
+
     /// The file for the harness's standard output.
     pub fn output(&self) -> PathBuf {
         self.0.join(OUTPUT)
@@ -149,8 +174,9 @@ impl RunDir {
     }
 
     /// Waits until no other doctest is running and the last one's result is printed, so that
-    /// programs and results come in the same order. The turn lasts until the result is dropped.
-    pub fn take_turn(&self) -> Result<std::fs::File> {
+    /// programs and results come in the same order. Returns the number of the turn, and a file that
+    /// ends the turn when it is dropped.
+    pub fn take_turn(&self) -> Result<(usize, std::fs::File)> {
         const PATIENCE: Duration = Duration::from_secs(10);
         let mut file =
             std::fs::File::options().create(true).append(true).open(self.0.join(TURNS))?;
@@ -163,7 +189,7 @@ impl RunDir {
         }
         let now = SystemTime::UNIX_EPOCH.elapsed()?.as_nanos();
         file.write_all(if in_step { format!("{now}\n") } else { "lost\n".to_owned() }.as_bytes())?;
-        Ok(file)
+        Ok((before.len(), file))
     }
 
     fn turns(&self) -> Vec<Option<u64>> {
@@ -187,21 +213,7 @@ impl RunDir {
 
 impl Run {
     fn read(directory: RunDir, opener: &Opener) -> Result<Run> {
-        let about = serde_json::from_slice(&std::fs::read(directory.0.join(ABOUT))?)
-            .context("it is damaged")?;
-        let is_record = |path: &PathBuf| {
-            path.file_name().is_some_and(|name| name.as_encoded_bytes().contains(&b'-'))
-        };
-        // A process that was killed before it wrote anything had made no call.
-        let has_begun = |path: &PathBuf| {
-            let mut start = [0; 8];
-            std::fs::File::open(path)
-                .and_then(|mut it| std::io::Read::read(&mut it, &mut start))
-                .is_err()
-                || start != [0; 8]
-        };
-        let processes =
-            opener.open_all(entries(&directory.0).into_iter().filter(is_record).filter(has_begun));
+        let (about, processes) = (directory.about()?, directory.processes(opener));
         let succeeded =
             std::fs::read_to_string(directory.0.join(STATUS)).ok().and_then(|it| it.parse().ok());
         Ok(Run { transcript: directory.transcript(), directory, about, processes, succeeded })

@@ -4,6 +4,7 @@ pub mod driven;
 mod file;
 pub mod plain;
 mod threads;
+pub mod trials;
 
 use super::session::{Catalog, Loss, Session};
 use crate::calls::{CallTrees, OwnerId};

@@ -9,7 +9,9 @@ use crate::project::SuiteName;
 use crate::records::{About, RunDir, Style};
 use crate::run::plan::Plan;
 use crate::run::recorder::{Home, Recorder};
+use crate::run::{Launch, Purpose};
 use anyhow::{Context, Result};
+use cfgmark_runtime::format::checksum;
 use std::ffi::OsString;
 use std::path::Path;
 use std::process::{Command, ExitCode};
@@ -63,7 +65,7 @@ pub fn current() -> Option<RunDir> {
 pub fn run(program: &Program, directory: &RunDir, arguments: &[OsString]) -> Result<ExitCode> {
     let code = std::fs::read(program.binary)?;
     if memchr::memmem::find(&code, PROGRAM.as_bytes()).is_none() {
-        return in_turn(program.command(arguments), directory);
+        return in_turn(program.plan, program.command(arguments), program.binary, directory);
     }
     if !program.users_runner().is_empty() {
         return become_this(program.command(arguments));
@@ -82,11 +84,26 @@ pub fn merged(plan: &Plan, arguments: Vec<OsString>) -> Result<ExitCode> {
         std::env::var_os(MERGED).zip(current()).context("rustdoc did not start this")?;
     let mut command = plan.command(Path::new(&binary));
     command.args(arguments).env_remove(MERGED);
-    in_turn(command, &directory)
+    in_turn(plan, command, Path::new(&binary), &directory)
 }
 
-fn in_turn(mut command: Command, directory: &RunDir) -> Result<ExitCode> {
-    let _turn = directory.take_turn()?;
+fn in_turn(
+    plan: &Plan,
+    mut command: Command,
+    binary: &Path,
+    directory: &RunDir,
+) -> Result<ExitCode> {
+    let (turn, _held) = directory.take_turn()?;
     command.env_remove(DIRECTORY).env_remove(super::compiler::TRACED);
+    if plan.purpose != Purpose::Record {
+        // Rustdoc is about to remove it. Merged doctests share one.
+        let kept =
+            directory.0.join(format!("{:x}", checksum(binary.as_os_str().as_encoded_bytes())));
+        if !kept.exists() {
+            std::fs::copy(binary, &kept)
+                .with_context(|| format!("cannot write {}", kept.display()))?;
+        }
+        Launch::save(plan, &command, binary, &kept, &directory.launch(turn))?;
+    }
     end_like(command.status().with_context(|| cannot_run(&command))?)
 }

@@ -4,6 +4,7 @@ use super::doctests;
 use super::process::{become_this, cannot_run, end_like, run_logged};
 use crate::records::{About, RunDir, Style};
 use crate::run::plan::{self, Built, Plan};
+use crate::run::{Launch, Purpose};
 use crate::words::count;
 use anyhow::{Context, Result};
 use cfgmark_runtime::format::UNTAGGED;
@@ -61,6 +62,9 @@ pub fn run(plan: &Plan, arguments: Vec<OsString>) -> Result<ExitCode> {
         arguments: arguments.iter().map(|it| it.to_string_lossy().into_owned()).collect(),
     };
     let directory = RunDir::create(&plan.root, &about)?;
+    if plan.purpose != Purpose::Record {
+        Launch::save(plan, &command, program.binary, program.binary, &directory.launch(0))?;
+    }
     #[cfg(target_os = "linux")]
     let _ = rustix::thread::set_current_timer_slack(std::num::NonZeroU64::new(UNTAGGED.into()));
     let status = match style {

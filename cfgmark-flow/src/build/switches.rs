@@ -1,0 +1,147 @@
+//! The code that lets `cfgmark divert` send a call down another link. No other build has it.
+
+use super::*;
+use crate::patterns::Node;
+use crate::rewrite::RUNTIME;
+use syn::Pat;
+
+/// The local that holds the number of the arm that a call is being sent to, or else zero.
+pub(super) const TO: &str = "__cfgmark_to";
+
+/// One arm, once it has been built.
+pub(super) struct BuiltArm<'e> {
+    pub id: ArmId,
+    pub syntax: &'e syn::Arm,
+    pub start: Place,
+    pub guard: Option<Around>,
+}
+
+impl Builder<'_, '_> {
+    /// `around` is the condition's code. One under `!` may be a `&bool`, which `!` makes a `bool`.
+    pub(super) fn switch_condition(
+        &mut self,
+        logic: &Logic,
+        leaf: &Expr,
+        around: Around,
+        is_negated: bool,
+    ) {
+        let Logic::Condition(condition) = *logic else { return };
+        if matches!(leaf, Expr::Let(_)) {
+            return self.flow.fixed.push((self.extent(leaf), "a `let` is decided by its pattern"));
+        }
+        let key = self.switch(Switch::Condition { condition, is_negated });
+        let not = if is_negated { "!" } else { "" };
+        let open = Part::Code(format!("({not}{RUNTIME}::__cfgmark_flip({key},{not}("));
+        self.context.diverting.inserts.extend(around.put([open], [Part::Code(")))".to_owned())]));
+    }
+
+    /// Arms at `top` find the first pattern that matches, and ask where that is to be sent. Every
+    /// real arm then gets a guard. One that a call can be sent to has its pattern tried before it.
+    pub(super) fn switch_arms(
+        &mut self,
+        e: &syn::ExprMatch,
+        top: Place,
+        arms: &[BuiltArm],
+        patterns: &[(Option<Node>, bool)],
+    ) {
+        let head = self.span(e.match_token.span).to(self.extent(&e.expr));
+        let copies: Option<Vec<String>> =
+            patterns.iter().map(|it| Some(it.0.as_ref()?.through(Span::default()))).collect();
+        let Some(copies) = copies.filter(|_| arms.len() == e.arms.len() && self.guards == 0) else {
+            return self
+                .flow
+                .fixed
+                .push((head, "its patterns cannot be copied, or it is in a guard"));
+        };
+        let targets: Vec<bool> = arms
+            .iter()
+            .map(|arm| arm.guard.is_none() && !self.needs_bindings(arm.syntax))
+            .collect();
+        for (arm, _) in
+            arms.iter().zip(&targets).filter(|(_, is_target)| !**is_target && arms.len() > 1)
+        {
+            let span = self.flow.arms[arm.id].span;
+            self.flow.fixed.push((
+                span,
+                "no call can be sent to an arm that needs its bindings or has a guard",
+            ));
+        }
+        if arms.len() < 2 || !targets.contains(&true) {
+            return;
+        }
+        let key =
+            self.switch(Switch::Arms(arms.iter().map(|arm| arm.id).zip(targets.clone()).collect()));
+        let (mut selectors, mut inserts) =
+            (rewrite::marking_arm("_", &format!("{TO}=0;")), Vec::new());
+        for (number, ((arm, copy), is_target)) in (1..).zip(arms.iter().zip(&copies).zip(targets)) {
+            let cfg = self
+                .cfg_predicate(&arm.syntax.attrs)
+                .map(|it| format!("#[cfg({it})]"))
+                .unwrap_or_default();
+            let selector =
+                cfg + &rewrite::marking_arm(copy, &format!("if {TO}==0{{{TO}={number}}}"));
+            selectors += &selector;
+            let pattern = self.flow.arms[arm.id].span;
+            let after = Place { offset: pattern.end, turn: arm.start.turn };
+            let code = |text: String| [Part::Code(text)];
+            match (arm.guard, &arm.syntax.pat) {
+                (Some(guard), Pat::Guard(it)) if branches::binds(&it.guard) => {
+                    inserts.extend(guard.open.put(code(format!("{TO}==0&&"))))
+                }
+                (Some(guard), _) => {
+                    inserts.extend(guard.put(code(format!("{TO}==0&&(")), code(")".to_owned())))
+                }
+                (None, _) if !is_target => inserts.extend(after.put(code(format!("if {TO}==0")))),
+                (None, syntax) => {
+                    inserts.extend(
+                        arm.start
+                            .put(code(selector))
+                            .into_iter()
+                            .chain(after.put(code(format!("if {TO}=={number}")))),
+                    );
+                    self.context
+                        .diverting
+                        .blanks
+                        .extend((!binds_anything(syntax)).then_some(pattern));
+                }
+            }
+        }
+        selectors +=
+            &rewrite::marking_arm("_", &format!("{TO}={RUNTIME}::__cfgmark_steer({key},{TO});"));
+        let comma = if e.arms[e.arms.len() - 1].comma.is_some() { "" } else { "," };
+        let end = self.place(self.span(e.brace_token.span.close()).start);
+        inserts.extend(top.put([Part::Code(selectors)]));
+        inserts.extend(end.put([Part::Code(format!("{comma}_=>{RUNTIME}::never()"))]));
+        self.context.diverting.inserts.extend(inserts);
+    }
+
+    fn switch(&mut self, switch: Switch) -> u64 {
+        crate::switch_fingerprint(self.identity.id, self.flow.switches.push(switch)).bits()
+    }
+
+    /// It goes by the words of the body, so that a name in a format string counts.
+    fn needs_bindings(&self, arm: &syn::Arm) -> bool {
+        struct Names(Vec<String>);
+        impl syn::visit::Visit<'_> for Names {
+            fn visit_pat_ident(&mut self, it: &syn::PatIdent) {
+                self.0.extend(
+                    Some(syn::ext::IdentExt::unraw(&it.ident).to_string())
+                        .filter(|it| !it.starts_with(char::is_uppercase)),
+                );
+                syn::visit::visit_pat_ident(self, it);
+            }
+        }
+        let mut names = Names(Vec::new());
+        syn::visit::Visit::visit_pat(&mut names, &arm.pat);
+        let body = &self.context.source.text()[self.extent(&arm.body).range()];
+        let mut words = body.split(|it: char| !it.is_alphanumeric() && it != '_');
+        !names.0.is_empty()
+            && !binds_anything(&arm.pat)
+            && words.any(|word| names.0.iter().any(|name| name == word))
+    }
+}
+
+/// Whether this is one name that takes whatever the value is.
+fn binds_anything(pattern: &Pat) -> bool {
+    matches!(pattern, Pat::Ident(it) if it.subpat.is_none() && !it.ident.to_string().starts_with(char::is_uppercase))
+}

@@ -1,0 +1,125 @@
+//! `cfgmark divert`.
+
+use super::running::Running;
+use super::{Exit, Format, emit, say, waiting};
+use crate::changes::Changes;
+use crate::config::Config;
+use crate::diagnostic::{Diagnostic, Severity};
+use crate::divert::{Job, model::Verdict};
+use crate::records::Store;
+use crate::render;
+use crate::run::{Driver, Purpose};
+use anyhow::Result;
+use std::path::PathBuf;
+use std::time::Instant;
+
+/// Force tests down other links than those they took, and report where none notices
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  cfgmark divert
+  cfgmark divert --function shrink
+  cfgmark divert --diff origin/main --shard 1/4
+
+A diverted test runs code on inputs that it was not written for, with your rights to files.")]
+pub struct Divert {
+    /// Ask only the tests whose names contain this, and give each one's answer
+    #[arg(long, value_name = "TEXT")]
+    filter: Option<String>,
+    /// Divert only this function, and give each test's answer
+    #[arg(long, value_name = "NAME")]
+    function: Vec<String>,
+    /// Divert only the choices at lines that have changed since this git revision
+    #[arg(long, value_name = "REV")]
+    diff: Option<String>,
+    /// Do one of N parts of the work, counting from 1
+    #[arg(long, value_name = "K/N", default_value = "1/1", value_parser = shard, hide_default_value = true)]
+    shard: (u64, u64),
+    /// Also divert in modules that hold `unsafe` code, which may then do anything
+    #[arg(long)]
+    in_unsafe: bool,
+    /// List every diversion, and every place that was not diverted
+    #[arg(long)]
+    full: bool,
+    /// How to print it
+    #[arg(long, value_enum, default_value = "text")]
+    format: Format,
+    /// Write to this file
+    #[arg(short, long, value_name = "PATH")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    running: Running,
+}
+
+impl Divert {
+    pub fn run(self) -> Result<Exit> {
+        let (project, toolchain) = &self.running.start()?;
+        let config = &Config::read(&project.workspace)?;
+        let names = project.function_names(|it| !project.is_selected(it.file));
+        let functions = self.function.iter().map(|name| Ok(names.pick(name)?[0].value));
+        let functions = functions.collect::<Result<Vec<_>, Diagnostic>>()?;
+        let changes =
+            self.diff.as_ref().map(|it| Changes::since(it, &project.workspace.root)).transpose()?;
+
+        let store = &Store::of(&project.workspace);
+        let lock = store.lock(waiting)?;
+        store.forget_diverted(&lock)?;
+        let (progress, began) =
+            (&|verb: &str, detail| self.running.progress(verb, detail), Instant::now());
+        let driver =
+            Driver { project, config, toolchain, store, purpose: Purpose::Divert, progress };
+        let status = driver.run(&self.running.invocation(None), &lock)?;
+        let (recording, tests_failed) = &store.read_diverted(project, &lock)?;
+        self.running.check(status, *tests_failed, recording.runs.len())?;
+        let filter = self.filter.as_deref();
+        if let Some(part) = filter.filter(|part| {
+            !recording
+                .owners
+                .rows()
+                .iter()
+                .any(|it| it.test.as_ref().is_some_and(|it| it.contains(part)))
+        }) {
+            return Err(Diagnostic::error(format!("no test has `{part}` in its name")).into());
+        }
+
+        let (root, in_full) =
+            (&store.diverted(), self.full || filter.is_some() || !functions.is_empty());
+        let (took, shard, in_unsafe_modules, jobs) =
+            (began.elapsed(), self.shard, self.in_unsafe, self.running.jobs());
+        let findings = Job {
+            project,
+            config,
+            recording,
+            root,
+            took,
+            filter,
+            functions,
+            changes,
+            shard,
+            in_unsafe_modules,
+            jobs,
+            progress,
+        }
+        .run()?;
+        store.forget_diverted(&lock)?;
+        say("");
+        emit(self.output.as_deref(), |out| match self.format {
+            Format::Text => render::divert::text(out, &findings, in_full),
+            Format::Json => render::json(out, &findings),
+        })?;
+        Ok(if findings.problems.iter().any(|it| it.severity == Severity::Error) {
+            Exit::NotDone
+        } else if findings.diversions.iter().any(|it| it.result == Verdict::Unnoticed) {
+            Exit::Findings
+        } else {
+            Exit::Clean
+        })
+    }
+}
+
+fn shard(text: &str) -> Result<(u64, u64), &'static str> {
+    let numbers = text.split_once('/').and_then(|(part, parts)| {
+        Some((part.parse::<u64>().ok()?.checked_sub(1)?, parts.parse().ok()?))
+    });
+    numbers.filter(|(part, parts)| part < parts).ok_or("give K/N with K from 1 to N, as in 1/4")
+}

@@ -1,0 +1,174 @@
+//! The flags and steps that the commands which run tests share.
+
+use super::{progress, read_project};
+use crate::diagnostic::Diagnostic;
+use crate::project::Project;
+use crate::project::selection::{Flags, Selection};
+use crate::run::{Invocation, Toolchain};
+use anyhow::Result;
+use std::ffi::OsString;
+use std::process::ExitStatus;
+
+#[derive(clap::Args)]
+pub struct Running {
+    /// Run only the tests whose names contain this
+    #[arg(help_heading = "Arguments")]
+    name: Option<OsString>,
+    /// Arguments for the test harness
+    #[arg(last = true, value_name = "HARNESS FLAGS", help_heading = "Arguments")]
+    harness: Vec<OsString>,
+    #[command(flatten)]
+    pub selection: Selection,
+    #[command(flatten)]
+    cargo: CargoFlags,
+}
+
+#[derive(clap::Args, Default)]
+#[command(next_help_heading = "With --nextest, as in nextest")]
+#[group(id = "nextests", multiple = true, requires = "nextest")]
+pub struct NextestFlags {
+    /// Run one part of the tests, as in `count:1/4`
+    #[arg(long, value_name = "SPEC")]
+    partition: Option<String>,
+    /// Run the tests that this expression picks
+    #[arg(short = 'E', long, value_name = "EXPR", hide_short_help = true)]
+    filterset: Vec<String>,
+    /// Use this profile of nextest's
+    #[arg(short = 'P', long, value_name = "NAME", hide_short_help = true)]
+    nextest_profile: Option<String>,
+    /// Run ignored tests: `only` or `all`
+    #[arg(long, value_name = "WHICH", hide_short_help = true)]
+    run_ignored: Option<String>,
+    /// Try a failing test again up to this many times
+    #[arg(long, value_name = "N", hide_short_help = true)]
+    retries: Option<String>,
+    /// How many tests to run at once
+    #[arg(long, value_name = "N", hide_short_help = true)]
+    test_threads: Option<String>,
+    /// Show what tests print
+    #[arg(long, hide_short_help = true)]
+    no_capture: bool,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Running, as in cargo")]
+struct CargoFlags {
+    /// Stop at the first test binary that fails
+    #[arg(long, overrides_with = "no_fail_fast")]
+    fail_fast: bool,
+    /// Run every test whatever fails, which is the default
+    #[arg(long, hide_short_help = true)]
+    no_fail_fast: bool,
+    /// How many jobs to run at once
+    #[arg(short, long, value_name = "N", hide_short_help = true, allow_negative_numbers = true)]
+    jobs: Option<String>,
+    /// Print less
+    #[arg(short, long, hide_short_help = true)]
+    quiet: bool,
+    /// Print more
+    #[arg(short, long, action = clap::ArgAction::Count, hide_short_help = true)]
+    verbose: u8,
+    /// When to use colours
+    #[arg(long, value_name = "WHEN", hide_short_help = true)]
+    color: Option<clap::ColorChoice>,
+    /// How cargo shows the compiler's messages
+    #[arg(long, value_name = "FORMAT", hide_short_help = true)]
+    message_format: Vec<String>,
+    /// Build even if a package asks for a later Rust
+    #[arg(long, hide_short_help = true)]
+    ignore_rust_version: bool,
+    /// Write a page on how long the build took
+    #[arg(long, hide_short_help = true)]
+    timings: bool,
+    /// Report dependencies that a later Rust will reject
+    #[arg(long, hide_short_help = true)]
+    future_incompat_report: bool,
+    /// One of nightly cargo's flags
+    #[arg(short = 'Z', value_name = "FLAG", hide_short_help = true)]
+    unstable: Vec<String>,
+}
+
+impl Running {
+    pub fn start(&self) -> Result<(Project, Toolchain)> {
+        if !cfg!(all(target_os = "linux", target_pointer_width = "64")) {
+            return Err(Diagnostic::error("cfgmark records only on 64-bit Linux").into());
+        }
+        match self.cargo.color {
+            Some(clap::ColorChoice::Always) => anstream::ColorChoice::Always.write_global(),
+            Some(clap::ColorChoice::Never) => anstream::ColorChoice::Never.write_global(),
+            _ => {}
+        }
+        let (project, toolchain) = std::thread::scope(|scope| {
+            let toolchain = scope.spawn(|| Toolchain::find(&self.selection.build.target));
+            (read_project(&self.selection), toolchain.join().expect("it does not panic"))
+        });
+        Ok((project?, toolchain?))
+    }
+
+    pub fn progress(&self, verb: &str, detail: String) {
+        if !self.cargo.quiet {
+            progress(verb, detail);
+        }
+    }
+
+    /// As in cargo, a negative number is that many fewer than there are cores.
+    pub fn jobs(&self) -> usize {
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        match self.cargo.jobs.as_ref().and_then(|it| it.parse::<isize>().ok()) {
+            Some(jobs) if jobs > 0 => jobs as usize,
+            fewer => cores.saturating_add_signed(fewer.unwrap_or(0)).max(1),
+        }
+    }
+
+    /// Fails unless cargo built the tests and ran them.
+    pub fn check(
+        &self,
+        status: ExitStatus,
+        tests_failed: bool,
+        sessions: usize,
+    ) -> Result<(), Diagnostic> {
+        match (status.success() || tests_failed, sessions) {
+            (true, 1..) => Ok(()),
+            (false, 0) => Err(Diagnostic::error("cargo failed, and no test ran")),
+            (false, 1..) => Err(Diagnostic::error("cargo failed, and not every test ran")),
+            // A report would be of older runs alone, and would pass for this one's.
+            (true, 0) => Err(Diagnostic::error("no test binary ran under cfgmark")
+                .help("if you gave a runner with `--config`, put it in .cargo/config.toml")),
+        }
+    }
+
+    /// It is for nextest if its flags are given.
+    pub fn invocation(&self, nextests: Option<&NextestFlags>) -> Invocation {
+        let Running { selection, cargo, .. } = self;
+        let (nextest, none) = (nextests.is_some(), NextestFlags::default());
+        let nextests = nextests.unwrap_or(&none);
+        // Nextest has its own meaning for some of cargo's flags, and other names for those.
+        let name = |cargos, its| if nextest { its } else { cargos };
+        let own = Flags::default()
+            .values(name("--profile", "--cargo-profile"), &selection.build.profile)
+            .values(name("--jobs", "--build-jobs"), &cargo.jobs)
+            .values(name("--message-format", "--cargo-message-format"), &cargo.message_format)
+            .switch(name("--quiet", "--cargo-quiet"), cargo.quiet)
+            .switch(name("--verbose", "--cargo-verbose"), cargo.verbose > 0)
+            .switch(name("--verbose", "--cargo-verbose"), cargo.verbose > 1)
+            .switch("--ignore-rust-version", cargo.ignore_rust_version)
+            .switch("--timings", cargo.timings)
+            .switch("--future-incompat-report", cargo.future_incompat_report)
+            .values("--profile", &nextests.nextest_profile)
+            .values("--color", cargo.color.map(|it| it.to_string()))
+            .values("-Z", &cargo.unstable);
+        let mut run = Flags::default()
+            .switch("--no-fail-fast", !cargo.fail_fast)
+            .values("--partition", &nextests.partition)
+            // One part of a few tests may well be empty.
+            .switch("--no-tests=warn", nextests.partition.is_some())
+            .values("--filterset", &nextests.filterset)
+            .values("--run-ignored", &nextests.run_ignored)
+            .values("--retries", &nextests.retries)
+            .values("--test-threads", &nextests.test_threads)
+            .switch("--no-capture", nextests.no_capture);
+        run.0.extend(self.name.iter().cloned().chain(["--".into()]).chain(self.harness.clone()));
+        let build_flags = [selection.flags().0, own.0].concat();
+        Invocation { nextest, build_flags, run_flags: Some(run.0) }
+    }
+}

@@ -1,0 +1,139 @@
+//! Runs a program that may loop, crash or eat memory, and leaves nothing of it behind.
+
+use anyhow::{Context, Result};
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::process::{self, Pid, PidfdFlags, Resource, Rlimit, Signal};
+use std::os::unix::process::CommandExt;
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+/// A run may take this many times as much as the normal one, and this much on top.
+const SLACK: u32 = 10;
+const MORE_CPU: Duration = Duration::from_millis(100);
+const MORE_TIME: Duration = Duration::from_secs(2);
+const MORE_MEMORY: u64 = 512 << 20;
+const LOOK_EVERY: Timespec = Timespec { tv_sec: 0, tv_nsec: 10_000_000 };
+
+#[derive(Clone, Copy, Default)]
+pub struct Cost {
+    pub time: Duration,
+    pub cpu: Duration,
+    pub memory: u64,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Ending {
+    Succeeded,
+    Failed,
+    TimedOut,
+}
+
+impl Cost {
+    /// Of running this and then `next` in one process.
+    pub fn and(self, next: Cost) -> Cost {
+        Cost {
+            time: self.time + next.time,
+            cpu: self.cpu + next.cpu,
+            memory: self.memory.max(next.memory),
+        }
+    }
+}
+
+/// A program that spins is stopped by the time that it has had on a core, which a busy machine
+/// does not inflate. Only one that waits is stopped by the clock.
+pub fn run(command: &mut Command, normal: Cost) -> Result<(Ending, Cost)> {
+    let (began, most_cpu) = (Instant::now(), normal.cpu * SLACK + MORE_CPU);
+    let child = command
+        .process_group(0)
+        .spawn()
+        .with_context(|| format!("cannot run {}", command.get_program().display()))?;
+    let pid = Pid::from_child(&child);
+    // Its children inherit these, though nothing here watches them.
+    let limits = [
+        (Resource::Data, normal.memory.saturating_mul(SLACK.into()).saturating_add(MORE_MEMORY)),
+        (Resource::Cpu, most_cpu.as_secs() + 2),
+        (Resource::Core, 0),
+    ];
+    for (resource, most) in limits {
+        let _ = process::prlimit(
+            Some(pid),
+            resource,
+            Rlimit { current: Some(most), maximum: Some(most) },
+        );
+    }
+    let ended =
+        process::pidfd_open(pid, PidfdFlags::empty()).context("cannot watch a test's process")?;
+    let mut timed_out = false;
+    while !timed_out
+        && !poll(&mut [PollFd::new(&ended, PollFlags::IN)], Some(&LOOK_EVERY))
+            .is_ok_and(|ready| ready > 0)
+    {
+        timed_out = cpu_time(pid).is_some_and(|it| it > most_cpu)
+            || began.elapsed() > normal.time * SLACK + MORE_TIME;
+    }
+    // It has not been waited for, so the group's number is still its own.
+    let _ = process::kill_process_group(pid, Signal::KILL);
+    let _ = process::kill_process(pid, Signal::KILL);
+    let mut status = 0;
+    // SAFETY: `rusage` holds only integers, so zeros are a valid one, and the call only fills it.
+    let usage = unsafe {
+        let mut usage: libc::rusage = std::mem::zeroed();
+        libc::wait4(pid.as_raw_nonzero().get(), &mut status, 0, &mut usage);
+        usage
+    };
+    let duration = |it: libc::timeval| Duration::new(it.tv_sec as u64, it.tv_usec as u32 * 1000);
+    let cost = Cost {
+        time: began.elapsed(),
+        cpu: duration(usage.ru_utime) + duration(usage.ru_stime),
+        memory: usage.ru_maxrss as u64 * 1024,
+    };
+    let ending = if status == 0 { Ending::Succeeded } else { Ending::Failed };
+    Ok((if timed_out { Ending::TimedOut } else { ending }, cost))
+}
+
+/// The fields of a process's `stat` file, from its state on.
+fn status(process: impl std::fmt::Display) -> Option<Vec<String>> {
+    let text = std::fs::read(format!("/proc/{process}/stat")).ok()?;
+    let fields = String::from_utf8_lossy(text.rsplit(|&byte| byte == b')').next()?).into_owned();
+    Some(fields.split_whitespace().map(str::to_owned).collect())
+}
+
+fn cpu_time(pid: Pid) -> Option<Duration> {
+    let ticks: u64 = status(pid.as_raw_nonzero())?
+        .get(11..13)?
+        .iter()
+        .filter_map(|it| it.parse::<u64>().ok())
+        .sum();
+    Some(Duration::from_secs(ticks) / rustix::param::clock_ticks_per_second() as u32)
+}
+
+/// While this lives, a process that leaves its group and loses its parent becomes our child. When
+/// it is dropped, all our children are killed.
+pub struct Reaper(());
+
+impl Reaper {
+    pub fn new() -> Result<Reaper> {
+        process::set_child_subreaper(Some(process::getpid()))?;
+        Ok(Reaper(()))
+    }
+}
+
+impl Drop for Reaper {
+    fn drop(&mut self) {
+        let own = std::process::id().to_string();
+        let children = || {
+            let names = crate::records::entries("/proc".as_ref()).into_iter();
+            let all = names.filter_map(|path| path.file_name()?.to_str()?.parse::<i32>().ok());
+            all.filter(|pid| status(pid).is_some_and(|it| it.get(1) == Some(&own)))
+                .filter_map(Pid::from_raw)
+                .collect::<Vec<_>>()
+        };
+        // Each that dies hands its own children on to us.
+        while let left @ [_, ..] = &children()[..] {
+            for &pid in left {
+                let _ = process::kill_process(pid, Signal::KILL);
+                let _ = process::waitpid(Some(pid), process::WaitOptions::empty());
+            }
+        }
+    }
+}
