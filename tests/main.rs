@@ -4,6 +4,7 @@ mod attributes;
 mod comments;
 mod conditional_intents;
 mod criteria;
+mod divert;
 mod generated;
 mod graphs;
 mod hazards;

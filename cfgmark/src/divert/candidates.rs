@@ -140,6 +140,19 @@ pub fn find<'p>(
     found
 }
 
+/// Every step that a diversion could start from, whether or not a test took it.
+pub fn steps(flow: &Flow) -> Vec<(Words, Span)> {
+    let steps = &Steps::new(flow);
+    let conditions = flow.conditions.rows().iter().flat_map(|it| {
+        [Way::True, Way::False].map(|way| (steps.words_at(&it.text, way, it.span), it.span))
+    });
+    let arms = flow.graph.links.iter().filter_map(|(id, link)| {
+        let arm = link.outcome.as_ref().filter(|it| it.way == Way::Arm)?;
+        Some((steps.words(id)?, arm.span))
+    });
+    conditions.chain(arms).collect()
+}
+
 /// Nothing if some of the owner's calls fit no path.
 pub fn events_of(
     flow: &Flow,

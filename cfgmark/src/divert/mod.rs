@@ -62,9 +62,9 @@ impl<'p> Job<'p> {
         let normals = self.on_all_cores("Timing", "test", &alone, |bench, it| {
             Ok((*it.0, bench.run_alone(it.1, whole)?))
         })?;
-        normals.into_iter().for_each(|(owner, normal)| {
-            drop(witnesses.entry(owner).and_modify(|it| it.normal = normal))
-        });
+        for (owner, normal) in normals {
+            witnesses.entry(owner).and_modify(|it| it.normal = normal);
+        }
         let answers = self.on_all_cores("Diverting", "step", &diversions, |bench, it| {
             bench.ask(it, &witnesses)
         })?;
@@ -257,7 +257,12 @@ impl<'p> Job<'p> {
                     .filter(|it| it.function == function.name)
                     .collect();
                 let has_any = !own.is_empty();
-                justification.keep_meant(step, &mut own, |it| (it.step.plain(), it.place.span));
+                if let (Some(step), Ok(flow)) = (step, &function.code.flow) {
+                    // The nearest of equal steps may be one that this run did not divert.
+                    let mut meant = candidates::steps(flow);
+                    justification.keep_meant(step, &mut meant, |it| (it.0.plain(), it.1));
+                    own.retain(|it| meant.contains(&(it.step.clone(), it.place.span)));
+                }
                 let (is_known, mut is_used) = (!own.is_empty(), false);
                 for diverted in own.into_iter().filter(|it| it.result == Verdict::Unnoticed) {
                     (diverted.reason, is_used) = (Some(justification.reason.clone()), true);

@@ -2,7 +2,8 @@
 
 use anyhow::{Context, Result};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::process::{self, Pid, PidfdFlags, Resource, Rlimit, Signal};
+use rustix::process::{self, Pid, Resource, Rlimit, Signal};
+use std::os::fd::OwnedFd;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 use std::time::{Duration, Instant};
@@ -43,26 +44,28 @@ impl Cost {
 /// does not inflate. Only one that waits is stopped by the clock.
 pub fn run(command: &mut Command, normal: Cost) -> Result<(Ending, Cost)> {
     let (began, most_cpu) = (Instant::now(), normal.cpu * SLACK + MORE_CPU);
+    // Its children inherit these, though nothing here watches them.
+    let limits = [
+        (Resource::Data, most_memory(normal.memory)),
+        (Resource::Cpu, most_cpu.as_secs() + 2),
+        (Resource::Core, 0),
+    ];
+    // A short test can be over before a limit that is set from outside takes hold.
+    let limit_itself = move || {
+        for (resource, most) in limits {
+            let _ =
+                process::setrlimit(resource, Rlimit { current: Some(most), maximum: Some(most) });
+        }
+        Ok(())
+    };
+    // SAFETY: the closure only makes system calls, so it needs no lock and no allocator.
+    unsafe { command.pre_exec(limit_itself) };
     let child = command
         .process_group(0)
         .spawn()
         .with_context(|| format!("cannot run {}", command.get_program().display()))?;
     let pid = Pid::from_child(&child);
-    // Its children inherit these, though nothing here watches them.
-    let limits = [
-        (Resource::Data, normal.memory.saturating_mul(SLACK.into()).saturating_add(MORE_MEMORY)),
-        (Resource::Cpu, most_cpu.as_secs() + 2),
-        (Resource::Core, 0),
-    ];
-    for (resource, most) in limits {
-        let _ = process::prlimit(
-            Some(pid),
-            resource,
-            Rlimit { current: Some(most), maximum: Some(most) },
-        );
-    }
-    let ended =
-        process::pidfd_open(pid, PidfdFlags::empty()).context("cannot watch a test's process")?;
+    let ended = watch(pid).context("cannot watch a test's process")?;
     let mut timed_out = false;
     while !timed_out
         && !poll(&mut [PollFd::new(&ended, PollFlags::IN)], Some(&LOOK_EVERY))
@@ -91,6 +94,29 @@ pub fn run(command: &mut Command, normal: Cost) -> Result<(Ending, Cost)> {
     Ok((if timed_out { Ending::TimedOut } else { ending }, cost))
 }
 
+/// A child's peak is never below what this process held when it forked, so that much of it is not
+/// multiplied.
+fn most_memory(peak: u64) -> u64 {
+    // SAFETY: `rusage` holds only integers, so zeros are a valid one, and the call only fills it.
+    let own = unsafe {
+        let mut usage: libc::rusage = std::mem::zeroed();
+        libc::getrusage(libc::RUSAGE_SELF, &mut usage);
+        usage.ru_maxrss as u64 * 1024
+    };
+    peak.saturating_sub(own).saturating_mul(SLACK.into()).saturating_add(own + MORE_MEMORY)
+}
+
+/// A descriptor that can be read once the process has ended.
+#[cfg(target_os = "linux")]
+fn watch(pid: Pid) -> Result<OwnedFd> {
+    Ok(process::pidfd_open(pid, process::PidfdFlags::empty())?)
+}
+
+#[cfg(not(target_os = "linux"))]
+fn watch(_: Pid) -> Result<OwnedFd> {
+    anyhow::bail!("that needs Linux")
+}
+
 /// The fields of a process's `stat` file, from its state on.
 fn status(process: impl std::fmt::Display) -> Option<Vec<String>> {
     let text = std::fs::read(format!("/proc/{process}/stat")).ok()?;
@@ -113,6 +139,7 @@ pub struct Reaper(());
 
 impl Reaper {
     pub fn new() -> Result<Reaper> {
+        #[cfg(target_os = "linux")]
         process::set_child_subreaper(Some(process::getpid()))?;
         Ok(Reaper(()))
     }

@@ -105,13 +105,8 @@ impl Justification {
     }
 
     /// Keeps the items that `step` means. A comment need not number a step among equal ones.
-    pub fn keep_meant<T>(
-        &self,
-        step: Option<&str>,
-        items: &mut Vec<T>,
-        of: impl Fn(&T) -> (&str, Span),
-    ) {
-        let Some(wanted) = step.map(key) else { return };
+    pub fn keep_meant<T>(&self, step: &str, items: &mut Vec<T>, of: impl Fn(&T) -> (&str, Span)) {
+        let wanted = key(step);
         let is_numbered = |text: &str| {
             self.beside_code && text.rsplit_once(" #").is_some_and(|it| key(it.0) == wanted)
         };

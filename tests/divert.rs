@@ -1,0 +1,235 @@
+//! `cfgmark divert`.
+
+use crate::support::Project;
+use serde_json::{Value, json};
+
+/// Both ways give the same answer for zero.
+const SIZE: &str = "pub fn size(n: i32) -> i32 {\n    if n < 0 { -n } else { n }\n}\n";
+const ZERO: &str = "#[test]\nfn zero() { assert_eq!(size(0), 0); }\n";
+
+fn project(code: &str) -> Project {
+    Project::library("2021", code)
+}
+
+#[track_caller]
+fn divert(project: &Project, arguments: &[&str], status: i32) -> Value {
+    project.cfgmark(&[&["divert", "--format=json"], arguments].concat()).exits_with(status).json()
+}
+
+/// One line for each diversion of a list, sorted.
+fn verdicts(list: &Value) -> Vec<String> {
+    let line = |it: &Value| {
+        let [step, to, result] = ["step", "to", "result"].map(|key| it[key].as_str().unwrap());
+        format!("{}: {step} -> {to}: {result}", it["line"]).replace('`', "")
+    };
+    let mut lines: Vec<String> = list.as_array().unwrap().iter().map(line).collect();
+    lines.sort();
+    lines
+}
+
+#[test]
+fn one_test_of_shrink_passes_on_every_arm_and_the_other_notices() {
+    let project = Project::fixture("textbook");
+    let found = divert(&project, &["--lib", "--function=shrink"], 1);
+    assert_eq!(
+        verdicts(&found["diversions"]),
+        [
+            "10: _ => -> 0 =>: noticed",
+            "10: _ => -> 1 =>: noticed",
+            "10: _ => -> 2 =>: noticed",
+            "10: _ => -> 3 =>: noticed",
+            "8: 2 => -> 0 =>: unnoticed",
+            "8: 2 => -> 1 =>: unnoticed",
+            "8: 2 => -> 3 =>: unnoticed",
+            "8: 2 => -> _ =>: unnoticed",
+        ]
+    );
+    for it in found["diversions"].as_array().unwrap() {
+        let expected = match it["line"] == 8 {
+            true => json!([["coincidence::eighth_of_sixteen"], []]),
+            false => json!([[], ["coincidence::remainder_of_forty"]]),
+        };
+        assert_eq!(json!([it["coincidental_tests"], it["noticing_tests"]]), expected);
+    }
+    project
+        .cfgmark(&["divert", "--lib", "--function=shrink"])
+        .exits_with(1)
+        .says("no test notices being sent away from `2 =>`")
+        .says("8 diversions: 4 unnoticed, 4 noticed");
+}
+
+#[test]
+fn shards_add_up_to_the_whole() {
+    let project = Project::fixture("textbook");
+    let run = |shard| {
+        let arguments = ["divert", "--format=json", "--lib", "--function=shrink", "--shard", shard];
+        verdicts(&project.cfgmark(&arguments).json()["diversions"])
+    };
+    let parts = ["1/2", "2/2"].map(run);
+    assert!(parts.iter().all(|part| !part.is_empty()), "{parts:?}");
+    let mut all = parts.concat();
+    all.sort();
+    assert_eq!(all, run("1/1"));
+    project.cfgmark(&["divert", "--shard=3/2"]).exits_with(2).says("K from 1 to N");
+}
+
+#[test]
+fn the_hazards_build_with_every_choice_ready_to_be_forced() {
+    // A shard this small leaves little to do but the build and the normal run.
+    let arguments = ["divert", "--format=json", "--workspace", "--tests", "--shard=1/1000000"];
+    let output = Project::fixture("hazards").cfgmark(&arguments);
+    assert!(!output.stderr.contains("Retracing"), "{output}");
+    assert_eq!(output.json()["no_evidence"], json!([]));
+}
+
+#[test]
+fn a_loop_that_never_ends_is_stopped_and_an_exit_is_put_off_by_one_lap() {
+    let project = project(
+        "pub fn laps(mut n: u32, step: bool) -> u32 {
+            let mut laps = 0u32;
+            while n > 0 {
+                if step { n = n.saturating_sub(1) }
+                laps = laps.wrapping_add(1);
+            }
+            laps
+        }
+        #[test]
+        fn two() { assert!(laps(2, true) >= 2); }",
+    );
+    let found = divert(&project, &["--lib"], 1);
+    assert_eq!(
+        verdicts(&found["diversions"]),
+        [
+            "3: n > 0 is false -> n > 0 is true: unnoticed",
+            "3: n > 0 is true -> n > 0 is false: noticed",
+            "4: step is true -> step is false: timeout",
+        ]
+    );
+    for it in found["diversions"].as_array().unwrap() {
+        assert_eq!(it["put_off"] == true, it["result"] == "unnoticed", "{it}");
+    }
+}
+
+#[test]
+fn a_diversion_that_asks_for_too_much_memory_is_noticed() {
+    // The pages are never touched, so only the limit can make this fail.
+    let project = project(
+        "pub fn room(large: bool) -> Vec<u8> {
+            Vec::with_capacity(if large { 2 << 30 } else { 1 })
+        }
+        #[test]
+        fn small() { assert!(room(false).is_empty()); }",
+    );
+    assert_eq!(
+        verdicts(&divert(&project, &["--lib"], 0)["diversions"]),
+        ["2: large is false -> large is true: noticed"]
+    );
+}
+
+#[test]
+fn a_module_with_unsafe_code_is_left_alone_unless_asked_for() {
+    let project = project(&format!(
+        "{SIZE}{ZERO}mod raw {{
+            pub fn one(on: bool) -> u8 {{ if on {{ unsafe {{ *(&1u8 as *const u8) }} }} else {{ 0 }} }}
+            #[test]
+            fn on() {{ assert_eq!(one(true), 1); }}
+        }}"
+    ));
+    let outside = "2: n < 0 is false -> n < 0 is true: unnoticed";
+    let found = divert(&project, &["--lib"], 1);
+    assert_eq!(verdicts(&found["diversions"]), [outside]);
+    assert_eq!(found["not_diverted"][0]["function"], "sample::raw::one");
+    assert!(found["not_diverted"][0]["reason"].as_str().unwrap().contains("`unsafe`"));
+    assert_eq!(
+        verdicts(&divert(&project, &["--lib", "--in-unsafe"], 1)["diversions"]),
+        [outside, "7: on is true -> on is false: noticed"]
+    );
+}
+
+#[test]
+fn doctests_count_and_a_failing_test_does_not() {
+    for edition in ["2021", "2024"] {
+        let code = format!(
+            "/// ```\n/// assert_eq!(sample::size(3), 3);\n/// ```\n\
+            /// ```should_panic\n/// assert_eq!(sample::size(-3), -3);\n/// ```\n\
+            {SIZE}{ZERO}#[test]\nfn wrong() {{ assert_eq!(size(1), 2); }}"
+        );
+        let found = divert(&Project::library(edition, &code), &[], 0);
+        assert_eq!(
+            verdicts(&found["diversions"]),
+            [
+                "8: n < 0 is false -> n < 0 is true: noticed",
+                "8: n < 0 is true -> n < 0 is false: noticed"
+            ],
+            "{edition}"
+        );
+        for it in found["diversions"].as_array().unwrap() {
+            assert!(it["noticing_tests"][0].as_str().unwrap().contains("(line "), "{it}");
+        }
+        assert_eq!(found["no_evidence"], json!(["wrong"]));
+    }
+}
+
+#[test]
+fn a_justified_diversion_is_no_finding() {
+    let project = project(&format!("{SIZE}{ZERO}"));
+    let comment = "// cfgmark: justified(divert: n < 0 is false): zero has no sign\n";
+    project.edit("src/lib.rs", "    if n", &format!("{comment}    if n"));
+    let found = divert(&project, &["--lib"], 0);
+    assert_eq!(verdicts(&found["justified"]), ["3: n < 0 is false -> n < 0 is true: unnoticed"]);
+    assert_eq!(found["justified"][0]["reason"], "zero has no sign");
+    assert_eq!(json!([found["diversions"], found["problems"]]), json!([[], []]));
+
+    project.edit("src/lib.rs", comment, "");
+    let rule = "function = 'size'\ncriterion = 'divert'\nobligation = 'n < 0 is false'";
+    project.write("cfgmark.toml", format!("[[justify]]\n{rule}\nreason = 'no sign'"));
+    assert_eq!(divert(&project, &["--lib"], 0)["justified"][0]["reason"], "no sign");
+
+    project.append("src/lib.rs", "#[test]\nfn one() { assert_eq!(size(1), 1); }\n");
+    project.cfgmark(&["divert", "--lib"]).succeeds().says("a diversion that a test notices");
+}
+
+#[test]
+fn a_comment_does_not_justify_an_equal_step_further_off() {
+    let project = project(
+        "pub fn size(n: i32, twice: bool) -> i32 {
+            if twice {
+                // cfgmark: justified(divert: n < 0 is false): no test comes here
+                return if n < 0 { -2 * n } else { 2 * n };
+            }
+            if n < 0 { -n } else { n }
+        }
+        #[test]
+        fn zero() { assert_eq!(size(0, false), 0); }",
+    );
+    let found = divert(&project, &["--lib"], 1);
+    assert_eq!(found["justified"], json!([]));
+    assert_eq!(found["problems"][0]["message"], "this justifies nothing");
+}
+
+#[test]
+fn only_changed_lines_are_diverted_under_diff() {
+    let project = project(&format!("{SIZE}{ZERO}"));
+    let identity = ["-c", "user.name=a", "-c", "user.email=a@example.com"];
+    for words in [&["init"][..], &["add", "."], &["commit", "--no-gpg-sign", "-m", "First"]] {
+        crate::support::Output::of(project.command("git").args(identity).args(words)).succeeds();
+    }
+    project.append(
+        "src/lib.rs",
+        &format!("{SIZE}{ZERO}").replace("size", "abs").replace("zero", "nil"),
+    );
+    assert_eq!(
+        verdicts(&divert(&project, &["--lib", "--diff=HEAD"], 1)["diversions"]),
+        ["7: n < 0 is false -> n < 0 is true: unnoticed"]
+    );
+}
+
+#[test]
+fn diverted_runs_do_not_change_the_coverage() {
+    let project = project(&format!("{SIZE}{ZERO}"));
+    project.cfgmark(&["test", "--lib", "--no-report"]).succeeds();
+    let before = project.report(&[]).0;
+    assert_eq!(before["summary"]["criteria"]["branch"]["covered"], 1);
+    divert(&project, &["--lib"], 1);
+    assert_eq!(project.report(&[]).0, before);
+}
