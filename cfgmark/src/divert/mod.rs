@@ -299,7 +299,8 @@ impl Findings {
             (_, [_, ..], _) => Verdict::Timeout,
             (_, _, [_, ..]) => Verdict::Unnoticed,
             _ => {
-                let reason = format!("no steady test could be sent away from {}", diversion.step);
+                let reason =
+                    format!("no steady test could be sent another way: {}", diversion.step);
                 return self.not_diverted.push(NotDiverted { function, place, reason });
             }
         };

@@ -47,9 +47,7 @@ pub fn text(out: &mut dyn Write, findings: &Findings, in_full: bool) -> Result<(
         match in_full {
             true => table.row([Cell::left(&it.place), Cell::left(&it.reason)]),
             false => {
-                *reasons
-                    .entry(it.reason.split(" away from ").next().unwrap_or_default())
-                    .or_default() += 1
+                *reasons.entry(it.reason.split(": ").next().unwrap_or_default()).or_default() += 1
             }
         }
     }
