@@ -83,6 +83,20 @@ fn each_call_goes_to_the_test_that_made_it_or_to_none() {
 }
 
 #[test]
+fn a_thread_with_the_name_of_another_test_is_not_that_test() {
+    let project = tested();
+    project.edit("src/lib.rs", "\"worker\"", "\"recursive\"");
+    project.edit(
+        "src/lib.rs",
+        "fn recursive",
+        "#[cfgmark_runtime::intend(depth, takes = [\"n == 0 is true\"])]\nfn recursive",
+    );
+    project.cargo(&["test", "--lib"]).succeeds();
+    let report = project.report(&["--filter=recursive"]);
+    assert_eq!(report.paths("recursive", "depth"), [("a a' b b' d d'", 1), ("a a' c c' d d'", 3)]);
+}
+
+#[test]
 fn a_test_run_alone_owns_its_threads() {
     let project = tested();
     // These are the arguments that nextest gives each test.

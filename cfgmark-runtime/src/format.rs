@@ -147,6 +147,10 @@ impl Entry {
     /// The name of a test function that passed.
     pub const PASSED: u64 = 2;
     pub const FAILED: u64 = 3;
+    /// The name of a test function that has begun.
+    pub const BEGAN: u64 = 6;
+    /// The name of one that returned a value which only the harness can judge.
+    pub const RETURNED: u64 = 7;
     /// A [`Birth`].
     pub const BIRTH: u64 = 4;
     /// The time when the thread ended.

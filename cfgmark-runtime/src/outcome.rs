@@ -18,6 +18,7 @@ pub fn run_test<T>(
     body: impl FnOnce() -> T,
     judge: fn(&T) -> Option<bool>,
 ) -> T {
+    super::record::note(Entry::BEGAN, name);
     let result = catch_unwind(AssertUnwindSafe(body));
     let passed = match (&result, expect) {
         (Ok(value), Expect::Return) => judge(value),
@@ -27,9 +28,8 @@ pub fn run_test<T>(
         (Err(_), Expect::Panic) => Some(true),
         (Ok(_), _) | (Err(_), Expect::Return) => Some(false),
     };
-    if let Some(passed) = passed {
-        super::record::note(if passed { Entry::PASSED } else { Entry::FAILED }, name);
-    }
+    let kind = passed.map_or(Entry::RETURNED, |it| if it { Entry::PASSED } else { Entry::FAILED });
+    super::record::note(kind, name);
     result.unwrap_or_else(|payload| resume_unwind(payload))
 }
 

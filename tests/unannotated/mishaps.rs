@@ -36,7 +36,7 @@ fn a_test_that_ends_its_process_loses_no_record() {
         assert_eq!(report.test("first")["outcome"], "passed", "{name}");
         assert_eq!(
             report.test("second")["outcome"],
-            if name == "panics" { "failed" } else { "unknown" },
+            if name == "panics" { "failed" } else { "unfinished" },
             "{name}"
         );
         assert_eq!(
@@ -138,4 +138,25 @@ fn a_build_directory_that_cannot_be_written_is_named() {
         .exits_with(2)
         .says("cannot write")
         .says("taken");
+}
+
+#[test]
+fn a_test_that_is_cut_short_is_judged_only_on_what_cannot_change() {
+    let code = "#[test]\n#[cfgmark_runtime::intend(side, takes = [\"left is false\"])]\n\
+                fn cut() { side(true); std::process::abort(); }";
+    let project = Project::library(
+        "2021",
+        &format!("#[cfgmark_runtime::trace_paths]\n{}{code}", super::SIDE),
+    );
+    project.init();
+    project.cargo(&["test", "--lib"]).exits_with(101);
+    assert_eq!(project.report(&[]).test("cut")["reason"], "it did not finish");
+    assert_eq!(traced(&project, &["--lib"], 3).test("cut")["reason"], "it did not finish");
+    project.cfgmark(&["report"]).says("1 undecided; 1 did not finish");
+
+    project.write(
+        "cfgmark.toml",
+        "[[intent]]\ntest = 'cut'\nfunction = 'side'\navoids = ['left is true']",
+    );
+    assert_eq!(project.report(&[]).verdict("cut"), "off-path");
 }

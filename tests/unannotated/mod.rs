@@ -2,6 +2,7 @@
 
 mod builds;
 mod credit;
+mod later_runs;
 mod mishaps;
 mod shards;
 

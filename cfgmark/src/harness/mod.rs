@@ -12,6 +12,8 @@ pub use request::{Listing, Request, list};
 #[serde(rename_all = "lowercase")]
 pub enum Outcome {
     Failed,
+    /// It began, and its process ended before it did.
+    Unfinished,
     Unknown,
     Passed,
     Ignored,

@@ -64,7 +64,9 @@ impl Verdict {
         match outcome {
             Outcome::Passed => (Verdict::Confirmed, Verdict::Coincidental),
             Outcome::Failed => (Verdict::FailedOnPath, Verdict::FailedOffPath),
-            Outcome::Ignored | Outcome::Unknown => (Verdict::OnPath, Verdict::OffPath),
+            Outcome::Ignored | Outcome::Unknown | Outcome::Unfinished => {
+                (Verdict::OnPath, Verdict::OffPath)
+            }
         }
     }
 }
@@ -159,6 +161,10 @@ impl Trial<'_> {
         {
             return unsure(&why);
         }
+        if recording.owners[owner].outcome == Outcome::Unfinished && !is_final(goal, &finding, &own)
+        {
+            return unsure("it did not finish");
+        }
         let Finding::OffPath(fit) = finding else { return Standing::On };
         let diagnostic = headline(test, name, fit.is_some());
         Standing::Off(match fit {
@@ -177,6 +183,16 @@ impl Trial<'_> {
                     .fold(explainer.explain(&fit, diagnostic), |it, note| it.note("    note", note))
             }
         })
+    }
+}
+
+/// Whether the finding would stand however the test had gone on.
+fn is_final(goal: &Goal, finding: &Finding, own: &Calls) -> bool {
+    match finding {
+        Finding::OnPath => !goal.speaks_of_every_call(),
+        Finding::OffPath(fit) => fit.is_some_and(|fit| {
+            fit.trespass.is_some() || (goal.is_spoilt_by(&fit) && own.is_complete(&fit.call))
+        }),
     }
 }
 
@@ -212,6 +228,7 @@ fn headline(test: &Test, function: &str, called: bool) -> Diagnostic {
     let start = match test.outcome {
         Outcome::Passed => format!("`{name}` passed, but"),
         Outcome::Failed => format!("`{name}` failed, and"),
+        Outcome::Unfinished => format!("`{name}` did not finish, and"),
         Outcome::Ignored | Outcome::Unknown => format!("`{name}`"),
     };
     let what = if called { "left its intended path through" } else { "never called" };

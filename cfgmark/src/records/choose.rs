@@ -4,6 +4,7 @@ use super::freshness::{Age, Freshness};
 use super::session::{Loss, Part, Session, Snapshot};
 use super::store::Stored;
 use crate::calls::OwnerId;
+use crate::harness::Outcome;
 use crate::project::{Project, Suite};
 use cfgmark_flow::Id;
 use std::cmp::Reverse;
@@ -18,6 +19,8 @@ pub struct Choice {
     pub sessions: Vec<Chosen>,
     /// How many tests of the newest sessions can no longer be found in the source.
     pub forgotten: usize,
+    /// The files that have been edited since each suite last ran.
+    pub edited: Vec<(Suite, String)>,
     /// The archives that hold the newest record of some test, or the newest build of some suite.
     pub still_wanted: HashSet<PathBuf>,
 }
@@ -53,10 +56,21 @@ pub fn choose(project: &Project, mut stored: Vec<Stored>) -> Choice {
     // When each test's newest session here started, and the sessions from elsewhere that ran it.
     let mut newest = HashMap::<(Suite, String), SystemTime>::new();
     let mut merged_in = HashSet::new();
-    let mut suites = HashSet::new();
+    // When each suite's first session in this order started, and the tests that it would run.
+    let mut leaders = HashMap::<Suite, (SystemTime, HashSet<String>)>::new();
     for Stored { session, path, merged } in stored {
         let Some(suite) = Suite::find(&project.workspace, &session.suite) else { continue };
-        let leads = suites.insert(suite);
+        let leads = !leaders.contains_key(&suite);
+        let (led_at, live) = leaders.entry(suite).or_insert_with(|| {
+            let live = session.tests.iter().filter(|test| test.outcome != Outcome::Ignored);
+            (session.started, live.map(|test| test.name.clone()).collect())
+        });
+        // A newer build may lack a test, or ignore it, only because it had other flags.
+        let is_switched_off = |name: &str| {
+            *led_at > session.started
+                && !live.contains(name)
+                && freshness.may_be_switched_off(&session, suite, name)
+        };
         let fates = session.tests.iter().map(|test| {
             let key = (suite, test.name.clone());
             let is_replaced = match (merged, newest.get(&key)) {
@@ -73,6 +87,7 @@ pub fn choose(project: &Project, mut stored: Vec<Stored>) -> Choice {
                 _ if is_replaced || (test.part == Part::Listed && !leads && merged.is_none()) => {
                     Fate::Dropped
                 }
+                _ if is_switched_off(&test.name) => Fate::Dropped,
                 Age::Gone => {
                     choice.forgotten += usize::from(leads && test.part == Part::Ran);
                     Fate::Dropped
@@ -93,6 +108,8 @@ pub fn choose(project: &Project, mut stored: Vec<Stored>) -> Choice {
         let strays_count = ran.all(|(_, fate)| *fate == Fate::Kept)
             && (session.knows_its_tests || freshness.is_untouched(&session, suite));
         choice.still_wanted.extend(path);
+        let edited = freshness.edited(&session, suite).filter(|_| leads && session.tests_run() > 0);
+        choice.edited.extend(edited.map(|file| (suite, file.text.name.clone())));
         choice.sessions.push(Chosen { session, suite, fates, strays_count });
     }
     choice

@@ -80,11 +80,34 @@ impl<'p> Freshness<'p> {
             return if twins.iter().all(is_same) { Age::Same } else { Age::Edited };
         }
         // A macro wrote it, or it is gone.
-        let prefixes = name.rmatch_indices("::").map(|(at, _)| &name[..at + 2]).chain([""]);
-        let module = prefixes.filter_map(|prefix| self.files.get(&target)?.get(prefix)).next();
+        let module = self.modules(target, name).next();
         let is_same =
             module.is_some_and(|files| files.iter().all(|file| is_unchanged(session, file)));
         if is_same { Age::Same } else { Age::Gone }
+    }
+
+    /// Whether an edit since the session may have put `#[ignore]` or `#[cfg]` on the test or on a
+    /// module around it.
+    pub fn may_be_switched_off(&self, session: &Session, suite: Suite, name: &str) -> bool {
+        let Suite::Target(target) = suite else { return false };
+        self.modules(target, name).flatten().any(|file| !is_unchanged(session, file))
+    }
+
+    /// The files of the suite, and of the libraries that it may call, which have been edited since.
+    pub fn edited(&self, session: &Session, suite: Suite) -> impl Iterator<Item = &'p File> {
+        let targets = &self.project.workspace.targets;
+        let is_used =
+            move |it: TargetId| Suite::Target(it) == suite || targets[it].kind == TargetKind::Lib;
+        let files = self.project.files.rows().iter();
+        files.filter(move |file| {
+            file.mounts.iter().any(|it| is_used(it.target)) && !is_unchanged(session, file)
+        })
+    }
+
+    /// The files of each module around a test, innermost first.
+    fn modules(&self, target: TargetId, name: &str) -> impl Iterator<Item = &Vec<&'p File>> {
+        let prefixes = name.rmatch_indices("::").map(|(at, _)| &name[..at + 2]).chain([""]);
+        prefixes.filter_map(move |prefix| self.files.get(&target)?.get(prefix))
     }
 }
 

@@ -43,6 +43,8 @@ pub struct Recording {
     pub gaps: BTreeSet<Gap>,
     /// How many tests left a record and can no longer be found in the source.
     pub forgotten: usize,
+    /// The files that have been edited since each suite last ran.
+    pub edited: Vec<(Suite, String)>,
     pub warnings: Vec<Diagnostic>,
 }
 
@@ -77,8 +79,12 @@ pub enum Evidence {
 
 impl Recording {
     pub fn new(choice: Choice, warnings: Vec<Diagnostic>) -> Recording {
-        let mut recording =
-            Recording { forgotten: choice.forgotten, warnings, ..Recording::default() };
+        let mut recording = Recording {
+            forgotten: choice.forgotten,
+            edited: choice.edited,
+            warnings,
+            ..Recording::default()
+        };
         choice.sessions.into_iter().for_each(|chosen| recording.add(chosen));
         let mut seen = HashSet::new();
         let catalogs = recording.runs.rows().iter().flat_map(|run| &run.catalogs);

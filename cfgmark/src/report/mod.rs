@@ -19,7 +19,7 @@ use function::{Context, Interest, Measured};
 use model::*;
 use rayon::prelude::*;
 use scope::Scoper;
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 pub struct Request<'p> {
     /// Only tests with this in their names count.
@@ -77,7 +77,7 @@ pub fn build(
     problems.dedup_by(|a, b| a.render() == b.render());
     problems.extend(idle_filters(project, config));
     problems.extend(recording.warnings.iter().cloned());
-    problems.extend(warnings(recording, &measured, is_kept));
+    problems.extend(warnings(project, recording, &measured, is_kept));
     let mut verdicts = BTreeMap::new();
     tests.iter().for_each(|test| *verdicts.entry(test.verdict).or_default() += 1);
     let stray_calls = measured.iter().map(|it| it.stray_calls).sum();
@@ -212,6 +212,7 @@ fn idle_filters(project: &Project, config: &Config) -> Vec<Diagnostic> {
 
 /// What the figures lack because the records are old or cut short.
 fn warnings(
+    project: &Project,
     recording: &Recording,
     measured: &[Measured],
     is_kept: impl Fn(Suite, &str) -> bool,
@@ -239,6 +240,25 @@ fn warnings(
             ),
             "run the tests again",
         );
+    } else {
+        // A constant or a type that has changed leaves every function's tokens as they were.
+        let workspace = &project.workspace;
+        let is_shown = |suite: Suite| {
+            suite.is_selected(workspace) && workspace.packages[suite.package(workspace)].selected
+        };
+        let files: BTreeSet<&String> =
+            recording.edited.iter().filter(|it| is_shown(it.0)).map(|it| &it.1).collect();
+        if let Some(first) = files.first() {
+            let others =
+                (files.len() > 1).then(|| format!(" and {}", count(files.len() - 1, "other file")));
+            warn(
+                format!(
+                    "some tests ran before the last edit to {first}{}",
+                    others.unwrap_or_default()
+                ),
+                "their records still count; run them again if the edit could change their paths",
+            );
+        }
     }
     if unreadable > 0 {
         warn(

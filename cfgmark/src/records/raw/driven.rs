@@ -252,14 +252,17 @@ impl Run {
         let failures = self.transcript.failures.as_ref().map(BTreeSet::from_iter);
         let outcome = |name: &String| match &failures {
             Some(failures) => outcome_of(Some(!failures.contains(name))),
-            None => lines.get(&**name).copied().unwrap_or(Outcome::Unknown),
+            None => lines.get(&**name).copied().unwrap_or(match *attribution.lives[name].end() {
+                u64::MAX => Outcome::Unfinished,
+                _ => Outcome::Unknown,
+            }),
         };
         attribution.lives.keys().map(|name| (name.clone(), outcome(name))).collect()
     }
 }
 
 fn outcome_of(succeeded: Option<bool>) -> Outcome {
-    succeeded.map_or(Outcome::Unknown, |it| if it { Outcome::Passed } else { Outcome::Failed })
+    succeeded.map_or(Outcome::Unfinished, |it| if it { Outcome::Passed } else { Outcome::Failed })
 }
 
 /// One session from all the runs of one binary.

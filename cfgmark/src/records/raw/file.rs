@@ -1,6 +1,7 @@
 //! Reads one process's record file, whose layout is in `cfgmark_runtime::format`.
 
 use crate::calls::{CallTrees, OwnerId, Tip};
+use crate::harness::Outcome;
 use anyhow::{Context, Result, bail, ensure};
 use cfgmark_flow::{Id, ProbeId, Then};
 use cfgmark_runtime::format::{
@@ -30,8 +31,8 @@ pub struct ThreadId(u32);
 #[derive(Default)]
 pub struct Thread {
     pub name: String,
-    /// Test functions with `#[intend]` that ended on it, and whether each passed.
-    pub outcomes: Vec<(String, bool)>,
+    /// Test functions with `#[intend]` that began or ended on it, and how each stood then.
+    pub outcomes: Vec<(String, Outcome)>,
     /// Only `cfgmark test` records when threads begin and end.
     pub birth: Birth,
     pub ended: Option<u64>,
@@ -75,8 +76,10 @@ impl RecordFile {
             let thread = threads.entry(ThreadId(entry.owner)).or_default();
             match entry.word {
                 Entry::THREAD => thread.name = text(),
-                Entry::PASSED => thread.outcomes.push((text(), true)),
-                Entry::FAILED => thread.outcomes.push((text(), false)),
+                Entry::PASSED => thread.outcomes.push((text(), Outcome::Passed)),
+                Entry::FAILED => thread.outcomes.push((text(), Outcome::Failed)),
+                Entry::BEGAN => thread.outcomes.push((text(), Outcome::Unfinished)),
+                Entry::RETURNED => thread.outcomes.push((text(), Outcome::Unknown)),
                 Entry::BIRTH => thread.birth = Birth::read(bytes).context("a note is cut short")?,
                 Entry::ENDED => thread.ended = u64::read(bytes),
                 _ => bail!("it has a note of no known kind"),

@@ -112,6 +112,13 @@ impl Subject {
             session.tests.extend(others.map(|(name, &ignored)| TestRecord::listed(name, ignored)));
         }
 
+        // A test may give a thread the name of another test.
+        let mut namesakes = HashMap::<&str, usize>::new();
+        first.threads.values().for_each(|it| *namesakes.entry(&it.name).or_default() += 1);
+        let is_own = |it: &&Thread| {
+            namesakes.get(&*it.name).is_none_or(|&all| all == 1) || outcome(it).is_some()
+        };
+
         let stray = session.stray();
         let mut collector = Collector::new(session, &project.workspace.root);
         collector.add(run, |process, thread| {
@@ -121,6 +128,7 @@ impl Subject {
                 .threads
                 .get(&thread)
                 .filter(|_| file.header.role == Header::HARNESS)
+                .filter(is_own)
                 .map(|it| &*it.name);
             match name.and_then(|name| positions.get(name)) {
                 Some(&position) => OwnerId::new(position),
@@ -153,9 +161,9 @@ fn tests(run: &Processes, request: Option<&Request>, listing: &Listing) -> Vec<T
 /// A test may call another that has `#[intend]`, so the note must bear the thread's own name.
 fn outcome(thread: &Thread) -> Option<Outcome> {
     let own = thread.name.rsplit("::").next()?.trim_start_matches("r#");
-    let (_, passed) =
+    let (_, outcome) =
         thread.outcomes.iter().rfind(|(name, _)| name.trim_start_matches("r#") == own)?;
-    Some(if *passed { Outcome::Passed } else { Outcome::Failed })
+    Some(*outcome)
 }
 
 /// Nothing if the target is gone, or belongs to another workspace with the same build directory.

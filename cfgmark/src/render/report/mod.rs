@@ -202,10 +202,13 @@ impl Page<'_> {
             let style = style_of(it);
             format!("{style}{number} {}{style:#}", it.name())
         });
-        let failed = outcomes
-            .get(&Outcome::Failed)
-            .map(|it| format!("; {BAD}{it} failed{BAD:#}"))
-            .unwrap_or_default();
+        let mishaps = [(Outcome::Failed, "failed"), (Outcome::Unfinished, "did not finish")];
+        let failed: String = mishaps
+            .iter()
+            .filter_map(|(outcome, what)| {
+                Some(format!("; {BAD}{} {what}{BAD:#}", outcomes.get(outcome)?))
+            })
+            .collect();
         let verdicts = verdicts.collect::<Vec<_>>().join(", ");
         let colon = if verdicts.is_empty() { "" } else { ": " };
         writeln!(

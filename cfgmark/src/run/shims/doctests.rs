@@ -26,6 +26,7 @@ const MERGED: &str = "CFGMARK_MERGED";
 const PROGRAM: &str = "RUSTDOC_DOCTEST_BIN_PATH";
 
 pub fn rustdoc(plan: &Plan, arguments: Vec<OsString>) -> Result<ExitCode> {
+    let arguments = without_terse(arguments);
     let mut command = Command::new(&plan.rustdoc);
     command.args(&arguments);
     if !arguments.iter().any(|argument| argument == "--test") {
@@ -54,6 +55,20 @@ pub fn rustdoc(plan: &Plan, arguments: Vec<OsString>) -> Result<ExitCode> {
     let status = run_logged(command, &directory.output())?;
     directory.finish(status.success())?;
     end_like(status)
+}
+
+/// That format names no test, so its calls could be credited to none.
+fn without_terse(mut arguments: Vec<OsString>) -> Vec<OsString> {
+    if !arguments.iter().any(|it| it == "--list") {
+        for at in 2..arguments.len() {
+            if arguments[at] == "--format=terse" {
+                arguments[at] = "--format=pretty".into();
+            } else if arguments[at] == "terse" && arguments[at - 2] == "--format" {
+                arguments[at] = "pretty".into();
+            }
+        }
+    }
+    arguments
 }
 
 /// The run of rustdoc that this process is part of, if any.
