@@ -1,5 +1,6 @@
 //! End-to-end tests. Each builds a throwaway crate and runs the real tools on it.
 
+mod accept;
 mod attributes;
 mod comments;
 mod conditional_intents;

@@ -2,6 +2,7 @@
 //!
 //! Data flows one way: source → graph → records → obligations and verdicts → output.
 
+mod accepted;
 mod call_graph;
 mod calls;
 mod changes;

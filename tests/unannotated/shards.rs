@@ -1,7 +1,7 @@
 //! Records that are exported on several machines and merged on one.
 
 use super::{SIDE, has_nextest, project};
-use crate::support::Project;
+use crate::support::{Project, checkout};
 
 const TESTS: &str = "#[test]\nfn left() { side(true); }\n#[test]\nfn right() { side(false); }\n";
 const INTENT: &str = "[[intent]]\ntest = 'right'\nfunction = 'side'\ntakes = ['left is true']";
@@ -48,4 +48,16 @@ fn shards_merge_in_any_order_to_the_report_of_one_run() {
         .says("one.cfgmark")
         .says("they differ in src/lib.rs");
     merging.cfgmark(&["report"]).exits_with(2).says("no records");
+}
+
+#[test]
+fn an_export_in_the_first_format_still_opens_whole() {
+    let stored = checkout().join("tests/fixtures/formats/1");
+    let project =
+        Project::library("2021", &std::fs::read_to_string(stored.join("lib.rs")).unwrap());
+    project.write("cfgmark.toml", std::fs::read(stored.join("cfgmark.toml")).unwrap());
+    project.cfgmark(&["merge", stored.join("records.cfgmark").to_str().unwrap()]).succeeds();
+    let report = project.report(&[]);
+    assert_eq!((report.calls("side"), report.figures("side", "branch")), (2, [2, 2]));
+    assert_eq!(report.verdict("right"), "coincidental");
 }

@@ -1,5 +1,6 @@
 //! The command line, and one module for each command.
 
+mod accept;
 mod clean;
 mod divert;
 mod export;
@@ -51,6 +52,7 @@ enum Command {
     Init(init::Init),
     Report(report::Report),
     Divert(Box<divert::Divert>),
+    Accept(Box<accept::Accept>),
     Graph(graph::Graph),
     Paths(paths::Paths),
     Export(export::Export),
@@ -107,6 +109,7 @@ impl Command {
             Command::Init(command) => command.run(),
             Command::Report(command) => command.run(),
             Command::Divert(command) => command.run(),
+            Command::Accept(command) => command.run(),
             Command::Graph(command) => command.run(),
             Command::Paths(command) => command.run(),
             Command::Export(command) => command.run(),

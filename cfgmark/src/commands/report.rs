@@ -1,6 +1,7 @@
 //! `cfgmark report`.
 
 use super::{Bounds, Exit, Format, criteria_help, emit, read_project, read_records};
+use crate::accepted::Accepted;
 use crate::config::{Config, Threshold};
 use crate::criteria::{self, Criterion};
 use crate::diagnostic::{Diagnostic, Severity};
@@ -107,6 +108,7 @@ impl Options {
                 _ => MOST_LISTED,
             },
             finds_nearest: !is_short,
+            accepted: &Accepted::read(&project.workspace)?,
         };
         if recording.runs.is_empty() {
             recording.warnings.iter().for_each(|warning| super::say(warning.render()));

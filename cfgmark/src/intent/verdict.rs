@@ -4,13 +4,14 @@ use super::gather::{Stated, Test};
 use super::goal::{Goal, Resolver};
 use super::judge::Finding;
 use super::parting::Explainer;
+use crate::accepted::{self, Departure};
 use crate::calls::{Call, CallTree, Calls, OwnerId};
 use crate::diagnostic::Diagnostic;
 use crate::harness::Outcome;
 use crate::project::Function;
 use crate::records::{Evidence, Recording};
 use crate::steps::Steps;
-use crate::words::count;
+use crate::words::{count, quoted};
 use cfgmark_flow::{Decoder, Flow};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -77,7 +78,12 @@ impl serde::Serialize for Verdict {
     }
 }
 
-pub fn judge(recording: &Recording, test: &Test) -> Judgement {
+/// `accepted` is how it stands to its accepted paths, if it has any.
+pub fn judge(
+    recording: &Recording,
+    test: &Test,
+    accepted: Option<accepted::Standing>,
+) -> Judgement {
     let (mut findings, mut errors, mut doubt) = (Vec::new(), Vec::new(), None);
     for stated in &test.intents {
         let standing = stated.as_ref().map(|stated| standing(recording, test, stated));
@@ -88,9 +94,15 @@ pub fn judge(recording: &Recording, test: &Test) -> Judgement {
             None => doubt = Some("its intent has an error".to_owned()),
         }
     }
+    let is_unstated = test.intents.is_empty() && accepted.is_none();
+    match accepted {
+        Some(accepted::Standing::Off(departure)) => findings.push(departed(test, departure)),
+        Some(accepted::Standing::Unsure(why)) => doubt = Some(why),
+        Some(accepted::Standing::On) | None => {}
+    }
     let (on, off) = Verdict::for_outcome(test.outcome);
     let verdict = match (&findings[..], &doubt) {
-        _ if test.intents.is_empty() => Verdict::Unstated,
+        _ if is_unstated => Verdict::Unstated,
         ([_, ..], _) => off,
         ([], Some(_)) => Verdict::Undecided,
         ([], None) => on,
@@ -166,7 +178,8 @@ impl Trial<'_> {
             return unsure("it did not finish");
         }
         let Finding::OffPath(fit) = finding else { return Standing::On };
-        let diagnostic = headline(test, name, fit.is_some());
+        let what = if fit.is_some() { "left its intended path through" } else { "never called" };
+        let diagnostic = headline(test, what, name);
         Standing::Off(match fit {
             None => diagnostic
                 .at(goal.place.clone(), "intended here")
@@ -223,7 +236,18 @@ fn could_turn(
         .then(|| "some calls of its run were not recorded".to_owned())
 }
 
-fn headline(test: &Test, function: &str, called: bool) -> Diagnostic {
+fn departed(
+    test: &Test,
+    Departure { function, place, label, others, .. }: Departure,
+) -> Diagnostic {
+    let finding = headline(test, "left its accepted path through", &function).at(place, label);
+    let note = (others > 0)
+        .then(|| format!("its path also differs in {}", count(others, "other function")));
+    let finding = note.into_iter().fold(finding, |it, note| it.note("note", note));
+    finding.help(format!("if that is right, run `cfgmark accept {}`", quoted(&test.name)))
+}
+
+fn headline(test: &Test, what: &str, function: &str) -> Diagnostic {
     let (name, (_, verdict)) = (&test.name, Verdict::for_outcome(test.outcome));
     let start = match test.outcome {
         Outcome::Passed => format!("`{name}` passed, but"),
@@ -231,6 +255,6 @@ fn headline(test: &Test, function: &str, called: bool) -> Diagnostic {
         Outcome::Unfinished => format!("`{name}` did not finish, and"),
         Outcome::Ignored | Outcome::Unknown => format!("`{name}`"),
     };
-    let what = if called { "left its intended path through" } else { "never called" };
+
     Diagnostic::error(format!("{start} {what} `{function}`")).code(verdict.name())
 }

@@ -121,6 +121,14 @@ fn follow_modules(
 }
 
 impl File {
+    /// It stays the same when only indentation, blank lines or lines of comment change.
+    pub fn code_digest(&self) -> Fingerprint {
+        let lines = self.text.source.text().lines().map(str::trim);
+        lines
+            .filter(|line| !line.is_empty() && !line.starts_with("//"))
+            .fold(self.id, Fingerprint::and)
+    }
+
     fn read(workspace: &Workspace, package: PackageId, path: &Path, macros: &Macros) -> File {
         let owner = &workspace.packages[package];
         let id = Fingerprint::of_file(&owner.name, &relative_path(path, &owner.directory));

@@ -80,7 +80,7 @@ impl<'p> Freshness<'p> {
             return if twins.iter().all(is_same) { Age::Same } else { Age::Edited };
         }
         // A macro wrote it, or it is gone.
-        let module = self.modules(target, name).next();
+        let module = self.modules(target, &name).next();
         let is_same =
             module.is_some_and(|files| files.iter().all(|file| is_unchanged(session, file)));
         if is_same { Age::Same } else { Age::Gone }
@@ -90,7 +90,7 @@ impl<'p> Freshness<'p> {
     /// module around it.
     pub fn may_be_switched_off(&self, session: &Session, suite: Suite, name: &str) -> bool {
         let Suite::Target(target) = suite else { return false };
-        self.modules(target, name).flatten().any(|file| !is_unchanged(session, file))
+        self.modules(target, &unraw(name)).flatten().any(|file| !is_unchanged(session, file))
     }
 
     /// The files of the suite, and of the libraries that it may call, which have been edited since.
@@ -100,7 +100,9 @@ impl<'p> Freshness<'p> {
             move |it: TargetId| Suite::Target(it) == suite || targets[it].kind == TargetKind::Lib;
         let files = self.project.files.rows().iter();
         files.filter(move |file| {
-            file.mounts.iter().any(|it| is_used(it.target)) && !is_unchanged(session, file)
+            file.mounts.iter().any(|it| is_used(it.target))
+                && !is_unchanged(session, file)
+                && session.snapshot.as_ref().is_none_or(|it| !it.code.has(file.code_digest()))
         })
     }
 

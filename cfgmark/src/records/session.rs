@@ -2,7 +2,7 @@
 
 use crate::calls::{CallTree, OwnerId};
 use crate::harness::Outcome;
-use crate::project::{Project, Suite, SuiteName};
+use crate::project::{File, Project, Suite, SuiteName};
 use cfgmark_flow::{Fingerprint, Id};
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
@@ -69,6 +69,8 @@ pub enum Part {
 pub struct Snapshot {
     /// The digest of each file, by its name.
     pub files: BTreeMap<String, u64>,
+    /// The [`File::code_digest`] of each.
+    pub code: Catalog,
     pub tests: Catalog,
     /// Why the function with each of these ids was left as it is.
     pub refused: BTreeMap<u64, String>,
@@ -150,6 +152,9 @@ impl Snapshot {
         let tests = project.tests().map(|test| test.code.id.bits());
         Snapshot {
             files: files.collect(),
+            code: Catalog(
+                project.files.rows().iter().map(File::code_digest).map(Fingerprint::bits).collect(),
+            ),
             tests: Catalog(tests.collect()),
             refused: BTreeMap::new(),
         }

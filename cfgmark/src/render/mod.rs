@@ -1,5 +1,6 @@
 //! Turns models into what people and tools read.
 
+pub mod accept;
 pub mod calls;
 pub mod divert;
 pub mod graph;

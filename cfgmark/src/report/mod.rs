@@ -5,6 +5,7 @@ pub mod model;
 mod scope;
 mod thresholds;
 
+use crate::accepted::{self, Accepted};
 use crate::calls::OwnerId;
 use crate::config::Config;
 use crate::criteria::Criterion;
@@ -30,6 +31,7 @@ pub struct Request<'p> {
     /// How many missing obligations to list for each function and criterion.
     pub list_at_most: usize,
     pub finds_nearest: bool,
+    pub accepted: &'p Accepted,
 }
 
 pub fn build(
@@ -168,7 +170,14 @@ fn judge_all(
     for (owner, path) in measured.iter_mut().flat_map(|it| it.paths.drain(..)) {
         paths.entry(owner).or_default().push(path);
     }
-    let judgements: Vec<_> = tests.par_iter().map(|test| intent::judge(recording, test)).collect();
+    let mut standings = accepted::compare(project, recording, request.accepted, &request.functions);
+    let worst = |test: &Test| {
+        test.owners.iter().filter_map(|it| standings.remove(it)).reduce(accepted::Standing::and)
+    };
+    let standings: Vec<_> = tests.iter().map(worst).collect();
+    let judgements =
+        tests.par_iter().zip(standings).map(|(test, it)| intent::judge(recording, test, it));
+    let judgements: Vec<_> = judgements.collect();
     let reports = tests.into_iter().zip(judgements).map(|(test, judgement)| {
         problems.extend(judgement.errors);
         let own = test.owners.iter().filter_map(|owner| paths.remove(owner)).flatten().collect();

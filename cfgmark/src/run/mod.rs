@@ -194,6 +194,14 @@ impl Driver<'_> {
             None => command.arg("--no-run"),
         };
         command.envs(shims::environment(plan)?).stdout(std::io::stderr());
+        #[cfg(target_os = "linux")]
+        {
+            use rustix::process::{Signal, set_parent_process_death_signal};
+            // Without us, and so without the lock, cargo must start no more tests.
+            let end_with_us = || Ok(set_parent_process_death_signal(Some(Signal::TERM))?);
+            // SAFETY: the closure makes one system call, so it needs no lock and no allocator.
+            unsafe { std::os::unix::process::CommandExt::pre_exec(&mut command, end_with_us) };
+        }
         command.status().context("cannot run cargo")
     }
 }

@@ -18,6 +18,8 @@ const ROWS: usize = 10;
 pub const PER_FUNCTION: usize = 3;
 /// With more functions than this, a short report gives coverage by file.
 const MOST_FUNCTIONS: usize = 25;
+/// One edit can send every test off its accepted path.
+const MOST_FINDINGS: usize = 20;
 const WIDEST: usize = 160;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -37,10 +39,18 @@ pub struct Page<'a> {
 impl Page<'_> {
     pub fn write(&mut self) -> Result<()> {
         let report = self.report;
+        let mut findings = report.tests.iter().flat_map(|test| &test.findings);
         for diagnostic in
-            report.tests.iter().flat_map(|test| &test.findings).chain(&report.problems)
+            findings.by_ref().take(self.at_most(MOST_FINDINGS)).chain(&report.problems)
         {
             writeln!(self.out, "{}\n", diagnostic.render())?;
+        }
+        if let more @ 1.. = findings.count() {
+            writeln!(
+                self.out,
+                "{FAINT}… and {}; `--full` lists them{FAINT:#}\n",
+                count(more, "more finding")
+            )?;
         }
         self.undecided()?;
         self.paths()?;

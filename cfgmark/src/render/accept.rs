@@ -1,0 +1,52 @@
+//! What `cfgmark accept` changes, as text.
+
+use super::HEADING;
+use super::table::{Cell, Table};
+use crate::accepted::{FILE_NAME, Update};
+use crate::words::count;
+use std::io::{Result, Write};
+
+/// A first acceptance adds every test, and a list of them all would hide the rest.
+const MOST_ADDED: usize = 10;
+
+pub fn write(out: &mut dyn Write, update: &Update, changes: bool, dry_run: bool) -> Result<()> {
+    let Update { added, changed, removed, left_out, unchanged, .. } = update;
+    let more = added.len().checked_sub(MOST_ADDED).filter(|&it| it > 0);
+    let new = added.iter().take(MOST_ADDED).map(|it| vec![Cell::left(it)]);
+    section(out, "New", new.chain(more.map(|it| vec![Cell::left(format!("… and {it} more"))])))?;
+    section(
+        out,
+        "Changed",
+        changed.iter().map(|(test, it)| vec![Cell::left(test), Cell::left(format!("in `{it}`"))]),
+    )?;
+    section(out, "Removed", removed.iter().map(|it| vec![Cell::left(it)]))?;
+    section(
+        out,
+        "Left out",
+        left_out.iter().map(|(test, why)| vec![Cell::left(test), Cell::left(why)]),
+    )?;
+    let state = match (changes, dry_run) {
+        (false, _) => "stays as it is",
+        (true, true) => "would change",
+        (true, false) => "is written",
+    };
+    writeln!(
+        out,
+        "{HEADING}{FILE_NAME} {state}{HEADING:#}: {}, {} changed, {unchanged} the same, {} removed, {} left out",
+        count(added.len(), "new test"),
+        changed.len(),
+        removed.len(),
+        left_out.len()
+    )
+}
+
+fn section(out: &mut dyn Write, title: &str, rows: impl Iterator<Item = Vec<Cell>>) -> Result<()> {
+    let (mut rows, mut table) = (rows.peekable(), Table::default());
+    if rows.peek().is_some() {
+        rows.for_each(|row| table.row(row));
+        writeln!(out, "{HEADING}{title}{HEADING:#}")?;
+        table.write(out, 2)?;
+        writeln!(out)?;
+    }
+    Ok(())
+}
