@@ -102,7 +102,7 @@ fn failing_unsteady_and_deleted_tests_are_left_out() {
     project.append(
         "src/lib.rs",
         "#[test]\nfn fails() { assert_eq!(price(1, false), 2); }\n\
-         #[test]\nfn unsteady() { price(5, std::fs::create_dir(\"seen\").is_ok()); }",
+         #[test]\nfn unsteady() { price(50, std::fs::create_dir(\"seen\").is_ok()); }",
     );
     project
         .cfgmark(&["accept"])

@@ -1,6 +1,7 @@
 //! Benchmarks, one subcommand each. They print Markdown, and exit with 1 if a target is missed.
 
 mod corpus;
+mod divert;
 mod gcc;
 mod peers;
 mod project;
@@ -22,6 +23,8 @@ enum Benchmark {
     Peers(peers::Options),
     /// Masking MC/DC and prime paths, against GCC's on the same functions in C
     Gcc(gcc::Options),
+    /// `cfgmark divert`, against cargo-mutants and against the same changes in the source
+    Divert(divert::Options),
 }
 
 /// A figure that cfgmark promises.
@@ -35,6 +38,7 @@ fn main() -> ExitCode {
         Benchmark::Corpus(options) => corpus::run(&options),
         Benchmark::Recording(options) => recording::run(&options),
         Benchmark::Peers(options) => peers::run(&options),
+        Benchmark::Divert(options) => divert::run(&options),
         Benchmark::Gcc(options) => gcc::run(&options),
     };
     let targets = match targets {

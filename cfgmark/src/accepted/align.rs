@@ -39,10 +39,13 @@ pub fn align(old: &[Step], new: &[Step]) -> Alignment {
         let lost = olds.clone().filter(|&at| !pairs.is_found[at]).count();
         let is_one_for_one =
             lost == news.clone().filter(|&at| pairs.accepted[at].is_none()).count();
-        pairs.join_all(olds, news, |a, b| {
-            was[a].1 == is[b].1
-                && (is_one_for_one || strsim::normalized_levenshtein(&was[a].0, &is[b].0) >= ALIKE)
-        });
+        if is_one_for_one {
+            pairs.join_all(olds, news, |a, b| was[a].1 == is[b].1);
+        } else {
+            pairs.join_likeliest(olds, news, |a, b| {
+                if was[a].1 == is[b].1 { strsim::sorensen_dice(&was[a].0, &is[b].0) } else { 0.0 }
+            });
+        }
     }
     let edited =
         pairs.accepted.iter().zip(&is).map(|(at, now)| at.is_some_and(|at| was[at] != *now));
@@ -59,6 +62,21 @@ impl Pairs {
         if !self.is_found[old] && self.accepted[new].is_none() {
             (self.accepted[new], self.is_found[old]) = (Some(old), true);
         }
+    }
+
+    fn join_likeliest(
+        &mut self,
+        olds: Range<usize>,
+        news: Range<usize>,
+        likeness: impl Fn(usize, usize) -> f64,
+    ) {
+        let all = olds.flat_map(|old| news.clone().map(move |new| (old, new)));
+        let mut alike: Vec<_> = all
+            .map(|(old, new)| (likeness(old, new), old, new))
+            .filter(|it| it.0 >= ALIKE)
+            .collect();
+        alike.sort_by(|a, b| b.0.total_cmp(&a.0));
+        alike.into_iter().for_each(|(_, old, new)| self.join(old, new));
     }
 
     /// Gives each old step that is still lost the first free new one that `fits`.
@@ -94,6 +112,7 @@ fn steps_are_found_by_label_text_and_place() {
         ("a b c", "c a b", vec![Some(2), Some(0), Some(1)]),
         ("a b@x c", "z@x a c", vec![Some(1), Some(0), Some(2)]),
         ("a n>100 c", "a new n>=100 c", vec![Some(0), None, Some(1), Some(2)]),
+        ("amount>=100", "amount==7 100<=amount", vec![None, Some(0)]),
         ("a b c", "a c", vec![Some(0), Some(2)]),
     ];
     for (old, new, expected) in cases {
