@@ -28,3 +28,7 @@ mod study;
 mod words;
 
 pub use commands::main;
+
+/// Parsing makes many small allocations, which take over a quarter of a report's time in glibc.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;

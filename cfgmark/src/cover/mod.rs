@@ -30,7 +30,7 @@ fn cover(
     let sound = Subgraph::new(graph, |link| built(link) && !excused(link));
     let built = Subgraph::new(graph, built);
     let ways_out = [sound.routes_to_exit(), built.routes_to_exit()];
-    let mut planner = Planner { built: &built, ways_out, runs: Runs::new(required) };
+    let mut planner = Planner { sound: &sound, built: &built, ways_out, runs: Runs::new(required) };
 
     let roots = graph.nodes.ids().filter(|&node| built.into[node].is_empty());
     let mut paths = Vec::new();
@@ -50,6 +50,8 @@ fn cover(
 }
 
 struct Planner<'a> {
+    /// What was built, less the justified links, which no test can take.
+    sound: &'a Subgraph<'a>,
     built: &'a Subgraph<'a>,
     /// Routes to the exit, the preferred ones first.
     ways_out: [Routes; 2],
@@ -61,8 +63,9 @@ impl Planner<'_> {
     fn path_from(&mut self, origin: NodeId) -> Option<Vec<LinkId>> {
         let (mut path, mut made, mut at) = (Vec::new(), FxHashSet::default(), origin);
         let mut begun = Vec::new();
-        while let Some(more) =
-            (self.runs.rest_of_any(&begun, &made)).or_else(|| self.through_nearest_run(at, &made))
+        while let Some(more) = (self.runs.rest_of_any(&begun, &made))
+            .or_else(|| self.through_nearest_run(self.sound, at, &made))
+            .or_else(|| self.through_nearest_run(self.built, at, &made).filter(|_| path.is_empty()))
         {
             for link in more {
                 self.runs.pass(&mut begun, link);
@@ -82,7 +85,12 @@ impl Planner<'_> {
     }
 
     /// The links from `start` to the end of the nearest wanted run, with none of the choices `made`.
-    fn through_nearest_run(&self, start: NodeId, made: &FxHashSet<LinkId>) -> Option<Vec<LinkId>> {
+    fn through_nearest_run(
+        &self,
+        within: &Subgraph,
+        start: NodeId,
+        made: &FxHashSet<LinkId>,
+    ) -> Option<Vec<LinkId>> {
         if self.runs.are_all_met() {
             return None;
         }
@@ -90,7 +98,7 @@ impl Planner<'_> {
         let mut came_by = FxHashMap::from_iter([(start, None::<LinkId>)]);
         let mut queue = VecDeque::from([start]);
         while let Some(node) = queue.pop_front() {
-            let open = self.built.out[node].iter().filter(|link| !made.contains(link));
+            let open = within.out[node].iter().filter(|link| !made.contains(link));
             if let Some(run) = open.clone().find_map(|&link| self.runs.starting_with(link, made)) {
                 let back =
                     std::iter::successors(came_by[&node], |&link| came_by[&links[link].from]);
