@@ -128,4 +128,8 @@ fn the_first_format_still_opens_and_a_damaged_file_is_named() {
         let place = format!("cfgmark.paths:{}", stored.lines().count() + 1);
         project.cfgmark(&["report"]).exits_with(2).says(says).says(&place);
     }
+    project.write("cfgmark.paths", "");
+    project.cfgmark(&["report"]).exits_with(2).says("is empty");
+    project.write("cfgmark.paths", stored.replace('\n', "\r"));
+    assert_eq!(project.report(&[]).verdict("small"), "confirmed");
 }

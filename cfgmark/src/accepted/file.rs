@@ -10,6 +10,7 @@ use std::io::Write;
 
 pub const FILE_NAME: &str = "cfgmark.paths";
 const VERSION: &str = "1";
+const REMEDY: &str = "restore the file from version control, or remove it and run `cfgmark accept`";
 const HEADER: &str = "\
 # The paths that `cfgmark accept` saw. Commit this file, and change it only with that command.
 # test NAME = CALLS: STEPxTIMES ... #DIGEST OF THE ORDER";
@@ -25,18 +26,20 @@ impl Accepted {
             .with_context(|| format!("cannot read {}", path.display()))?;
         let mut parser = Parser::default();
         let mut start = 0;
-        for line in text.split_inclusive('\n') {
+        for line in text.split_inclusive(['\n', '\r']) {
             if let Err(why) = parser.line(line.trim_start_matches('\u{feff}').trim()) {
                 let place = Text::new(FILE_NAME, text.clone())
                     .place(Span { start, end: start + line.trim_end().len() });
-                let help =
-                    "restore the file from version control, or remove it and run `cfgmark accept`";
                 return Err(Diagnostic::error("the accepted paths cannot be read")
                     .at(place, why)
-                    .help(help)
+                    .help(REMEDY)
                     .into());
             }
             start += line.len();
+        }
+        // An emptied file would otherwise switch every check off without a word.
+        if !parser.has_version {
+            return Err(Diagnostic::error(format!("{FILE_NAME} is empty")).help(REMEDY).into());
         }
         parser.end_function();
         Ok(parser.accepted)
