@@ -1,15 +1,12 @@
 //! `cfgmark accept`.
 
 use super::running::Running;
-use super::{Exit, emit, say, waiting};
+use super::{Exit, emit, say};
 use crate::accepted::{Accepted, Observation};
 use crate::config::Config;
 use crate::diagnostic::Diagnostic;
-use crate::records::{self, Recording, Store};
 use crate::render;
-use crate::run::{Driver, Purpose};
 use anyhow::Result;
-use std::time::SystemTime;
 
 /// Keep the paths that passing tests take now, in cfgmark.paths, as their intents
 #[derive(clap::Args)]
@@ -42,37 +39,20 @@ impl Accept {
         let config = &Config::read(workspace)?;
         let scope = self.function.iter().map(|name| project.pick_function(name));
         let scope = scope.collect::<Result<Vec<_>, _>>()?;
-        let store = &Store::of(workspace);
-        let lock = store.lock(waiting)?;
+        let runner = self.running.runner(project, config, toolchain)?;
         let before = Accepted::read(workspace)?;
-        // A run that was cut off has left its records unsealed, and its faults are not this run's.
-        let _ = store.seal(project, &lock);
 
         let mut invocation = self.running.invocation(None);
         if workspace.doctests_selected && workspace.targets.rows().iter().any(|it| it.selected) {
             invocation.build_flags.push("--tests".into());
         }
-        let progress = &|verb: &str, detail| self.running.progress(verb, detail);
-        let driver =
-            Driver { project, config, toolchain, store, purpose: Purpose::Record, progress };
-        let mut exit = Exit::Clean;
+        let (mut exit, filter) = (Exit::Clean, self.filter.as_deref().unwrap_or_default());
         let mut observe = |run: u32| -> Result<Observation> {
-            progress("Observing", format!("run {run} of {}", self.runs));
-            let began = SystemTime::now();
-            let status = driver.run(&invocation, &lock)?;
-            let sealed = store.seal(project, &lock)?;
-            self.running.check(status, sealed.tests_failed, sealed.sessions)?;
-            sealed.warnings.iter().for_each(|warning| say(warning.render()));
-            exit = exit.max(if status.success() { Exit::Clean } else { Exit::TestsFailed });
-            let (mut stored, _) = store.read_all(project, Some(&lock), waiting);
-            stored.retain(|it| it.path.is_some() && it.session.started >= began);
-            let recording = Recording::new(records::choose(project, stored), Vec::new());
-            Ok(Observation::new(
-                project,
-                &recording,
-                self.filter.as_deref().unwrap_or_default(),
-                &scope,
-            ))
+            self.running.progress("Observing", format!("run {run} of {}", self.runs));
+            let ran = runner.record(&invocation)?;
+            ran.warnings.iter().for_each(|warning| say(warning.render()));
+            exit = exit.max(ran.exit);
+            Ok(Observation::new(project, &runner.recording_of(&ran), filter, &scope))
         };
         let first = observe(1)?;
         if first.is_empty() {
@@ -81,10 +61,7 @@ impl Accept {
         }
         let seen = (2..=self.runs)
             .try_fold(first, |seen, run| observe(run).map(|it| seen.agreeing_with(it)))?;
-        store.sweep(
-            &records::choose(project, store.read_all(project, Some(&lock), waiting).0),
-            &lock,
-        );
+        runner.sweep();
 
         let update = seen.update(&before);
         let changes = update.accepted != before;

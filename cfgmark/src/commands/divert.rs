@@ -1,16 +1,13 @@
 //! `cfgmark divert`.
 
 use super::running::Running;
-use super::{Exit, Format, emit, say, waiting};
+use super::{Exit, Format, Output, say};
 use crate::changes::Changes;
 use crate::config::Config;
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::divert::{Job, model::Verdict};
-use crate::records::Store;
 use crate::render;
-use crate::run::{Driver, Purpose};
 use anyhow::Result;
-use std::path::PathBuf;
 use std::time::Instant;
 
 /// Force tests down other links than those they took, and report where none notices
@@ -41,12 +38,8 @@ pub struct Divert {
     /// List every diversion, and every place that was not diverted
     #[arg(long)]
     full: bool,
-    /// How to print it
-    #[arg(long, value_enum, default_value = "text")]
-    format: Format,
-    /// Write to this file
-    #[arg(short, long, value_name = "PATH")]
-    output: Option<PathBuf>,
+    #[command(flatten)]
+    output: Output<Format>,
     #[command(flatten)]
     running: Running,
 }
@@ -61,16 +54,10 @@ impl Divert {
         let changes =
             self.diff.as_ref().map(|it| Changes::since(it, &project.workspace.root)).transpose()?;
 
-        let store = &Store::of(&project.workspace);
-        let lock = store.lock(waiting)?;
-        store.forget_diverted(&lock)?;
+        let runner = self.running.runner(project, config, toolchain)?;
         let (progress, began) =
             (&|verb: &str, detail| self.running.progress(verb, detail), Instant::now());
-        let driver =
-            Driver { project, config, toolchain, store, purpose: Purpose::Divert, progress };
-        let status = driver.run(&self.running.invocation(None), &lock)?;
-        let (recording, tests_failed) = &store.read_diverted(project, &lock)?;
-        self.running.check(status, *tests_failed, recording.runs.len())?;
+        let recording = &runner.rehearse(&self.running.invocation(None))?;
         let filter = self.filter.as_deref();
         if let Some(part) = filter.filter(|part| {
             !recording
@@ -83,7 +70,7 @@ impl Divert {
         }
 
         let (root, in_full) =
-            (&store.diverted(), self.full || filter.is_some() || !functions.is_empty());
+            (&runner.store.diverted(), self.full || filter.is_some() || !functions.is_empty());
         let (took, shard, in_unsafe_modules, jobs) =
             (began.elapsed(), self.shard, self.in_unsafe, self.running.jobs());
         let findings = Job {
@@ -101,9 +88,9 @@ impl Divert {
             progress,
         }
         .run()?;
-        store.forget_diverted(&lock)?;
+        runner.store.forget_diverted(&runner.lock)?;
         say("");
-        emit(self.output.as_deref(), |out| match self.format {
+        self.output.emit(|out, format| match format {
             Format::Text => render::divert::text(out, &findings, in_full),
             Format::Json => render::json(out, &findings),
         })?;

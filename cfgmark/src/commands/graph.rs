@@ -1,13 +1,12 @@
 //! `cfgmark graph`.
 
-use super::{Exit, emit, read_project, read_records};
+use super::{Exit, Output, read_project, read_records};
 use crate::call_graph::CallGraph;
 use crate::drawing::Drawing;
 use crate::project::selection::Selection;
 use crate::project::{Function, Project};
 use crate::render;
 use anyhow::Result;
-use std::path::PathBuf;
 
 /// Print one function's flow graph, or the call graph, with no build
 #[derive(clap::Args)]
@@ -24,12 +23,8 @@ pub struct Graph {
     /// Print who calls whom, and which of those calls the tests made
     #[arg(long)]
     calls: bool,
-    /// How to print it
-    #[arg(long, value_enum, default_value = "text")]
-    format: Format,
-    /// Write to this file
-    #[arg(short, long, value_name = "PATH")]
-    output: Option<PathBuf>,
+    #[command(flatten)]
+    output: Output<Format>,
     #[command(flatten)]
     selection: Selection,
 }
@@ -51,7 +46,7 @@ impl Graph {
             return self.call_graph(&project, function);
         };
         let drawing = Drawing::new(function, function.flow()?);
-        emit(self.output.as_deref(), |out| match self.format {
+        self.output.emit(|out, format| match format {
             Format::Text => render::graph::text(out, &drawing),
             Format::Json => render::json(out, &drawing),
             Format::Dot => render::graph::dot(out, &drawing),
@@ -62,7 +57,7 @@ impl Graph {
 
     fn call_graph(&self, project: &Project, centre: Option<Function>) -> Result<Exit> {
         let graph = CallGraph::new(project, &read_records(project), centre);
-        emit(self.output.as_deref(), |out| match self.format {
+        self.output.emit(|out, format| match format {
             Format::Text => render::calls::text(out, &graph),
             Format::Json => render::json(out, &graph),
             Format::Dot => render::calls::dot(out, &graph),

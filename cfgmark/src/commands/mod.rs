@@ -22,7 +22,7 @@ use anyhow::Result;
 use clap::{Parser, Subcommand};
 use std::ffi::OsString;
 use std::io::{self, BufWriter, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 /// Path testing for Rust: finds tests that get the right answer by the wrong path.
@@ -72,6 +72,17 @@ enum Exit {
 enum Format {
     Text,
     Json,
+}
+
+/// How and where results are written. `F` must have a format named `text`.
+#[derive(clap::Args)]
+struct Output<F: clap::ValueEnum + Send + Sync + 'static> {
+    /// How to print it
+    #[arg(long, value_enum, default_value = "text")]
+    format: F,
+    /// Write to this file
+    #[arg(short = 'o', long = "output", value_name = "PATH")]
+    file: Option<PathBuf>,
 }
 
 /// Flags that change what the criteria require.
@@ -133,6 +144,12 @@ fn read_project(selection: &Selection) -> Result<Project> {
 fn read_records(project: &Project) -> Recording {
     let (stored, warnings) = Store::of(&project.workspace).read_all(project, None, waiting);
     Recording::new(records::choose(project, stored), warnings)
+}
+
+impl<F: clap::ValueEnum + Copy + Send + Sync> Output<F> {
+    fn emit(&self, write: impl FnOnce(&mut dyn Write, F) -> io::Result<()>) -> Result<()> {
+        emit(self.file.as_deref(), |out| write(out, self.format))
+    }
 }
 
 impl Bounds {

@@ -1,13 +1,12 @@
 //! `cfgmark paths`.
 
-use super::{Bounds, Exit, Format, criteria_help, emit, read_project, say};
+use super::{Bounds, Exit, Format, Output, criteria_help, read_project, say};
 use crate::diagnostic::Severity;
 use crate::project::selection::Selection;
 use crate::render;
 use crate::required::Required;
 use crate::study::Rules;
 use anyhow::Result;
-use std::path::PathBuf;
 
 /// List what a criterion requires of a function, and a few paths that cover it all
 #[derive(clap::Args)]
@@ -21,12 +20,8 @@ pub struct Paths {
     /// What to cover
     #[arg(short, long, value_name = "NAME", default_value = "branch", long_help = criteria_help("What to cover"))]
     criterion: String,
-    /// How to print them
-    #[arg(long, value_enum, default_value = "text")]
-    format: Format,
-    /// Write to this file
-    #[arg(short, long, value_name = "PATH")]
-    output: Option<PathBuf>,
+    #[command(flatten)]
+    output: Output<Format>,
     #[command(flatten)]
     bounds: Bounds,
     #[command(flatten)]
@@ -42,7 +37,7 @@ impl Paths {
         let rules = Rules::new(&project, &config, |it| !project.is_selected(it.file));
         let (required, problems) = Required::new(&rules, function, function.flow()?, criterion);
         problems.iter().for_each(|problem| say(problem.render()));
-        emit(self.output.as_deref(), |out| match self.format {
+        self.output.emit(|out, format| match format {
             Format::Text => render::paths::text(out, &required),
             Format::Json => render::json(out, &required),
         })?;

@@ -1,13 +1,16 @@
 //! The flags and steps that the commands which run tests share.
 
-use super::{progress, read_project};
+use super::{Exit, progress, read_project, waiting};
+use crate::config::Config;
 use crate::diagnostic::Diagnostic;
 use crate::project::Project;
 use crate::project::selection::{Flags, Selection};
-use crate::run::{Invocation, Toolchain};
+use crate::records::{self, Choice, Lock, Recording, Store};
+use crate::run::{Driver, Invocation, Purpose, Toolchain};
 use anyhow::Result;
 use std::ffi::OsString;
 use std::process::ExitStatus;
+use std::time::SystemTime;
 
 #[derive(clap::Args)]
 pub struct Running {
@@ -88,6 +91,24 @@ struct CargoFlags {
     unstable: Vec<String>,
 }
 
+/// Runs a workspace's tests. No other command can change its records while this lives.
+pub struct Runner<'p> {
+    running: &'p Running,
+    project: &'p Project,
+    config: &'p Config,
+    toolchain: &'p Toolchain,
+    pub store: Store,
+    pub lock: Lock,
+}
+
+/// A run in which every test binary was built and started.
+pub struct Ran {
+    /// Whether the tests passed.
+    pub exit: Exit,
+    pub warnings: Vec<Diagnostic>,
+    began: SystemTime,
+}
+
 impl Running {
     pub fn start(&self) -> Result<(Project, Toolchain)> {
         if !cfg!(all(target_os = "linux", target_pointer_width = "64")) {
@@ -105,6 +126,18 @@ impl Running {
         Ok((project?, toolchain?))
     }
 
+    /// Waits for any other command in the workspace.
+    pub fn runner<'p>(
+        &'p self,
+        project: &'p Project,
+        config: &'p Config,
+        toolchain: &'p Toolchain,
+    ) -> Result<Runner<'p>> {
+        let store = Store::of(&project.workspace);
+        let lock = store.lock(waiting)?;
+        Ok(Runner { running: self, project, config, toolchain, store, lock })
+    }
+
     pub fn progress(&self, verb: &str, detail: String) {
         if !self.cargo.quiet {
             progress(verb, detail);
@@ -117,23 +150,6 @@ impl Running {
         match self.cargo.jobs.as_ref().and_then(|it| it.parse::<isize>().ok()) {
             Some(jobs) if jobs > 0 => jobs as usize,
             fewer => cores.saturating_add_signed(fewer.unwrap_or(0)).max(1),
-        }
-    }
-
-    /// Fails unless cargo built the tests and ran them.
-    pub fn check(
-        &self,
-        status: ExitStatus,
-        tests_failed: bool,
-        sessions: usize,
-    ) -> Result<(), Diagnostic> {
-        match (status.success() || tests_failed, sessions) {
-            (true, 1..) => Ok(()),
-            (false, 0) => Err(Diagnostic::error("cargo failed, and no test ran")),
-            (false, 1..) => Err(Diagnostic::error("cargo failed, and not every test ran")),
-            // A report would be of older runs alone, and would pass for this one's.
-            (true, 0) => Err(Diagnostic::error("no test binary ran under cfgmark")
-                .help("if you gave a runner with `--config`, put it in .cargo/config.toml")),
         }
     }
 
@@ -170,5 +186,63 @@ impl Running {
         run.0.extend(self.name.iter().cloned().chain(["--".into()]).chain(self.harness.clone()));
         let build_flags = [selection.flags().0, own.0].concat();
         Invocation { nextest, build_flags, run_flags: Some(run.0) }
+    }
+}
+
+impl Runner<'_> {
+    /// Runs the tests, and adds what they record to the store.
+    pub fn record(&self, invocation: &Invocation) -> Result<Ran> {
+        // A run that was cut off has left its records unsealed, and its faults are not this run's.
+        let _ = self.store.seal(self.project, &self.lock);
+        let began = SystemTime::now();
+        let status = self.drive(Purpose::Record, invocation)?;
+        let sealed = self.store.seal(self.project, &self.lock)?;
+        if invocation.run_flags.is_some() || !status.success() {
+            check(status, sealed.tests_failed, sealed.sessions)?;
+        }
+        let exit = if status.success() { Exit::Clean } else { Exit::TestsFailed };
+        Ok(Ran { exit, warnings: sealed.warnings, began })
+    }
+
+    /// Runs the tests in the build for diversions, whose records never enter the store.
+    pub fn rehearse(&self, invocation: &Invocation) -> Result<Recording> {
+        self.store.forget_diverted(&self.lock)?;
+        let status = self.drive(Purpose::Divert, invocation)?;
+        let (recording, tests_failed) = self.store.read_diverted(self.project, &self.lock)?;
+        check(status, tests_failed, recording.runs.len())?;
+        Ok(recording)
+    }
+
+    /// What one run recorded, without the records of earlier runs or other machines.
+    pub fn recording_of(&self, ran: &Ran) -> Recording {
+        let (mut stored, _) = self.store.read_all(self.project, Some(&self.lock), waiting);
+        stored.retain(|it| it.path.is_some() && it.session.started >= ran.began);
+        Recording::new(records::choose(self.project, stored), Vec::new())
+    }
+
+    /// Removes the records that no longer count, and returns the rest.
+    pub fn sweep(&self) -> (Choice, Vec<Diagnostic>) {
+        let (stored, warnings) = self.store.read_all(self.project, Some(&self.lock), waiting);
+        let choice = records::choose(self.project, stored);
+        self.store.sweep(&choice, &self.lock);
+        (choice, warnings)
+    }
+
+    fn drive(&self, purpose: Purpose, invocation: &Invocation) -> Result<ExitStatus> {
+        let Runner { running, project, config, toolchain, ref store, ref lock } = *self;
+        let progress = &|verb: &str, detail| running.progress(verb, detail);
+        Driver { project, config, toolchain, store, purpose, progress }.run(invocation, lock)
+    }
+}
+
+/// Fails unless cargo built the tests and ran them.
+fn check(status: ExitStatus, tests_failed: bool, sessions: usize) -> Result<(), Diagnostic> {
+    match (status.success() || tests_failed, sessions) {
+        (true, 1..) => Ok(()),
+        (false, 0) => Err(Diagnostic::error("cargo failed, and no test ran")),
+        (false, 1..) => Err(Diagnostic::error("cargo failed, and not every test ran")),
+        // A report would be of older runs alone, and would pass for this one's.
+        (true, 0) => Err(Diagnostic::error("no test binary ran under cfgmark")
+            .help("if you gave a runner with `--config`, put it in .cargo/config.toml")),
     }
 }

@@ -1,9 +1,8 @@
 //! `cfgmark test`.
 
 use super::running::{NextestFlags, Running};
-use super::{Exit, export, report, say, waiting};
-use crate::records::{self, Recording, Store};
-use crate::run::{Driver, Purpose};
+use super::{Exit, export, report, say};
+use crate::records::Recording;
 use anyhow::Result;
 use std::path::PathBuf;
 
@@ -40,33 +39,20 @@ impl Test {
     pub fn run(self) -> Result<Exit> {
         let (project, toolchain) = &self.running.start()?;
         let config = &self.report.config(project)?;
-        let store = &Store::of(&project.workspace);
-        let lock = store.lock(waiting)?;
-        // A run that was cut off has left its records unsealed, and its faults are not this run's.
-        let _ = store.seal(project, &lock);
-
+        let runner = self.running.runner(project, config, toolchain)?;
         let mut invocation = self.running.invocation(self.nextest.then_some(&self.nextests));
         invocation.run_flags.take_if(|_| self.no_run);
-        let progress = &|verb: &str, detail| self.running.progress(verb, detail);
-        let driver =
-            Driver { project, config, toolchain, store, purpose: Purpose::Record, progress };
-        let status = driver.run(&invocation, &lock)?;
-        let sealed = store.seal(project, &lock)?;
-        if self.no_run && status.success() {
-            return Ok(Exit::Clean);
+        let ran = runner.record(&invocation)?;
+        if self.no_run {
+            return Ok(ran.exit);
         }
-        self.running.check(status, sealed.tests_failed, sealed.sessions)?;
-        let tests = if status.success() { Exit::Clean } else { Exit::TestsFailed };
 
-        let (stored, warnings) = store.read_all(project, Some(&lock), waiting);
-        let (choice, warnings) =
-            (records::choose(project, stored), [sealed.warnings, warnings].concat());
-        store.sweep(&choice, &lock);
+        let (choice, warnings) = runner.sweep();
+        let (tests, warnings) = (ran.exit, [ran.warnings, warnings].concat());
         if let Some(path) = &self.export {
-            let (stored, _) = store.read_all(project, Some(&lock), waiting);
-            export::write(project, records::choose(project, stored), path)?;
+            export::write(project, runner.sweep().0, path)?;
         }
-        drop(lock);
+        drop(runner);
         if self.no_report {
             warnings.iter().for_each(|warning| say(warning.render()));
             return Ok(tests);
