@@ -1,6 +1,8 @@
 //! `cfgmark report`.
 
-use super::{Bounds, Exit, Format, criteria_help, emit, read_project, read_records};
+mod outputs;
+
+use super::{Bounds, Exit, criteria_help, read_project, read_records};
 use crate::accepted::Accepted;
 use crate::config::{Config, Threshold};
 use crate::criteria::{self, Criterion};
@@ -9,16 +11,10 @@ use crate::project::naming::unraw;
 use crate::project::selection::Selection;
 use crate::project::{Function, Project};
 use crate::records::Recording;
-use crate::render::report::{Length, PER_FUNCTION, Page};
-use crate::{render, report};
+use crate::render::report::Length;
+use crate::report;
 use anyhow::Result;
-use std::path::PathBuf;
-
-/// How many missing obligations of one function and criterion a full report lists.
-const MOST_LISTED: usize = 1000;
-
-/// The same for a text report on functions that the user named.
-const MOST_FOR_ONE: usize = 20;
+use outputs::{Outputs, View};
 
 /// Hold each test against its intended path, and show what the tests leave uncovered
 #[derive(clap::Args)]
@@ -28,7 +24,8 @@ Examples:
   cfgmark report --function price --criterion branch,prime
   cfgmark report --criterion mcdc --fail-under mcdc=100
   cfgmark report --filter bulk_discount
-  cfgmark report --format json --output paths.json")]
+  cfgmark report --format json --output paths.json
+  cfgmark report --also json=paths.json")]
 pub struct Report {
     #[command(flatten)]
     options: Options,
@@ -57,12 +54,8 @@ pub struct Options {
     /// List every function and every gap
     #[arg(long)]
     full: bool,
-    /// How to print it
-    #[arg(long, value_enum, default_value = "text")]
-    format: Format,
-    /// Write to this file
-    #[arg(short, long, value_name = "PATH")]
-    output: Option<PathBuf>,
+    #[command(flatten)]
+    outputs: Outputs,
 }
 
 impl Report {
@@ -85,6 +78,7 @@ impl Options {
             config.thresholds.push(threshold(text)?);
         }
         self.criteria(&config)?;
+        self.outputs.check()?;
         let names = std::cell::LazyCell::new(|| project.function_names(|_| false));
         self.function.iter().try_for_each(|name| names.check_exists(name))?;
         Ok(config)
@@ -96,18 +90,19 @@ impl Options {
         config: &Config,
         recording: &Recording,
     ) -> Result<Exit> {
-        let is_short = self.format == Format::Text && !self.full && self.function.is_empty();
+        let length = match (self.full, self.function.is_empty()) {
+            (true, _) => Length::Full,
+            (false, false) => Length::Chosen,
+            (false, true) => Length::Short,
+        };
+        let listing = self.outputs.listing(length);
         let filter = self.filter.as_deref().map(unraw);
         let request = report::Request {
             filter: filter.as_deref(),
             criteria: self.criteria(config)?,
             functions: self.functions(project, recording)?,
-            list_at_most: match self.format {
-                _ if is_short => PER_FUNCTION,
-                Format::Text if !self.full => MOST_FOR_ONE,
-                _ => MOST_LISTED,
-            },
-            finds_nearest: !is_short,
+            list_at_most: listing.per_function(),
+            finds_nearest: listing != Length::Short,
             accepted: &Accepted::read(&project.workspace)?,
         };
         if recording.runs.is_empty() {
@@ -118,12 +113,10 @@ impl Options {
             return Err(not_traced(*function).into());
         }
         let report = report::build(project, config, recording, &request)?;
-        emit(self.output.as_deref(), |out| match self.format {
-            Format::Json => render::json(out, &report),
-            Format::Text => {
-                let length = if is_short { Length::Short } else { Length::Full };
-                Page { out, report: &report, length, shows_paths: self.filter.is_some() }.write()
-            }
+        self.outputs.write(&View {
+            report: &report,
+            length,
+            shows_paths: self.filter.is_some(),
         })?;
         Ok(if report.problems.iter().any(|problem| problem.severity == Severity::Error) {
             Exit::NotDone

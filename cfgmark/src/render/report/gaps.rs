@@ -1,6 +1,6 @@
 //! The parts of the text report that give coverage, and what would raise it.
 
-use super::{Length, MOST_FUNCTIONS, PER_FUNCTION, Page, ROWS, WIDEST, more};
+use super::{Length, MOST_FUNCTIONS, Page, ROWS, WIDEST, more};
 use crate::criteria::detail::{Detail, LoopAccount, TruthTable};
 use crate::render::table::{Cell, Table};
 use crate::render::{BAD, FAINT, GOOD, HEADING, UNSURE, shorten};
@@ -73,7 +73,7 @@ impl Page<'_> {
         let mut gaps: Vec<_> =
             gaps.filter(|(function, it)| is_shown(function) && it.missing_count() > 0).collect();
         gaps.sort_by_key(|(_, criterion)| Reverse(criterion.missing_count()));
-        let (most, width, length) = (self.at_most(PER_FUNCTION), self.at_most(WIDEST), self.length);
+        let (most, width, length) = (self.length.per_function(), self.at_most(WIDEST), self.length);
         let groups = gaps.into_iter().map(|(function, criterion)| {
             let mut rows = vec![vec![Cell::left(&function.name)]];
             let shown = &criterion.missing[..criterion.missing.len().min(most)];
@@ -82,7 +82,7 @@ impl Page<'_> {
                     Cell::left(format!("  {}", obligation.place)),
                     Cell::left(shorten(&obligation.text.to_string(), width)),
                 ]);
-                let nearest = obligation.nearest.iter().filter(|_| length == Length::Full).map(
+                let nearest = obligation.nearest.iter().filter(|_| length != Length::Short).map(
                     |it| match &it.parts_at {
                         Some(step) => {
                             format!("nearest: {}, which parts from it before {step}", it.test)
@@ -126,8 +126,12 @@ impl Page<'_> {
 
     /// Truth tables and loops, which only a full report has room for.
     pub(super) fn details(&mut self, index: usize) -> Result<()> {
-        for function in
-            self.report.functions.iter().filter(|_| self.length == Length::Full).collect::<Vec<_>>()
+        for function in self
+            .report
+            .functions
+            .iter()
+            .filter(|_| self.length != Length::Short)
+            .collect::<Vec<_>>()
         {
             let (name, criterion) = &function.criteria.0[index];
             let title = |line: usize| {

@@ -14,18 +14,29 @@ use std::io::{Result, Write};
 
 /// How many rows a list has in a short report.
 const ROWS: usize = 10;
-/// How many missing obligations of one function and criterion a short report gives.
-pub const PER_FUNCTION: usize = 3;
 /// With more functions than this, a short report gives coverage by file.
 const MOST_FUNCTIONS: usize = 25;
 /// One edit can send every test off its accepted path.
 const MOST_FINDINGS: usize = 20;
 const WIDEST: usize = 160;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Length {
     Short,
+    /// On functions that the user named.
+    Chosen,
     Full,
+}
+
+impl Length {
+    /// How many missing obligations of one function and criterion are listed.
+    pub fn per_function(self) -> usize {
+        match self {
+            Length::Short => 3,
+            Length::Chosen => 20,
+            Length::Full => 1000,
+        }
+    }
 }
 
 pub struct Page<'a> {
@@ -178,7 +189,7 @@ impl Page<'_> {
             it.dead_code.iter().map(|place| vec![Cell::left(place), Cell::left(&it.name)])
         });
         self.section("Code that no path reaches", dead)?;
-        let justified = criteria().filter(|_| self.length == Length::Full).flat_map(
+        let justified = criteria().filter(|_| self.length != Length::Short).flat_map(
             |(_, (name, criterion))| {
                 criterion.justified.iter().map(move |it| {
                     let reason = it.reason.as_deref().unwrap_or_default();
