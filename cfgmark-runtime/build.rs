@@ -12,4 +12,5 @@ fn main() {
     println!("cargo::rustc-env=CFGMARK_BUILD_ROOT={}", root.display());
     println!("cargo::rustc-check-cfg=cfg(cfgmark_driven)");
     println!("cargo::rerun-if-changed=build.rs");
+    println!("cargo::rustc-check-cfg=cfg(cfgmark_diverting)");
 }

@@ -158,9 +158,9 @@ impl Entry {
 }
 
 /// What `cfgmark divert` tells a test's process, in an environment variable.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Trial {
-    /// Names its directory under [`PENDING`].
+    /// Names its directory under [`PENDING`]. With zero, it writes no records.
     pub run: u64,
     /// The process that started it.
     pub leader: u64,
@@ -170,29 +170,45 @@ pub struct Trial {
     pub to: u64,
     /// Not zero if only every other time is to be forced.
     pub puts_off: u64,
+    /// The only function whose calls are filed, or zero for all.
+    pub function: u64,
+    /// The limits that each process sets itself, in bytes and in seconds on a core.
+    pub memory: u64,
+    pub seconds: u64,
 }
 
 impl Trial {
     pub const VARIABLE: &core::ffi::CStr = c"CFGMARK_TRIAL";
+    /// No function has this id.
+    pub const NO_FUNCTION: u64 = 1;
+
+    /// A call that is sent another way leaves a mark under the switch's key. One that should have
+    /// been, and could not be, leaves a mark under this.
+    pub const fn missed(switch: u64) -> u64 {
+        switch ^ 1
+    }
 
     pub fn parse(text: &str) -> Option<Trial> {
-        let mut numbers = text.split(' ').map(|number| number.parse().ok());
-        let [run, leader, switch, from, to, puts_off] = [(); 6].map(|()| numbers.next().flatten());
+        let mut numbers = text.split(' ');
+        let mut next = || numbers.next()?.parse().ok();
         Some(Trial {
-            run: run?,
-            leader: leader?,
-            switch: switch?,
-            from: from?,
-            to: to?,
-            puts_off: puts_off?,
+            run: next()?,
+            leader: next()?,
+            switch: next()?,
+            from: next()?,
+            to: next()?,
+            puts_off: next()?,
+            function: next()?,
+            memory: next()?,
+            seconds: next()?,
         })
     }
 }
 
 impl core::fmt::Display for Trial {
     fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
-        let Trial { run, leader, switch, from, to, puts_off } = self;
-        write!(f, "{run} {leader} {switch} {from} {to} {puts_off}")
+        let Trial { run, leader, switch, from, to, puts_off, function, memory, seconds } = self;
+        write!(f, "{run} {leader} {switch} {from} {to} {puts_off} {function} {memory} {seconds}")
     }
 }
 

@@ -61,6 +61,6 @@ pub const extern "C" fn __cfgmark_flip(_switch: u64, value: bool) -> bool {
 
 #[unsafe(no_mangle)]
 #[inline(never)]
-pub const extern "C" fn __cfgmark_steer(_switch: u64, _arm: u64) -> u64 {
+pub const extern "C" fn __cfgmark_steer(_switch: u64, _arm: u64, _first: u64) -> u64 {
     0
 }

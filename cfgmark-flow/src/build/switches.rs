@@ -3,10 +3,13 @@
 use super::*;
 use crate::patterns::Node;
 use crate::rewrite::RUNTIME;
+use std::ops::Range;
 use syn::Pat;
 
 /// The local that holds the number of the arm that a call is being sent to, or else zero.
 pub(super) const TO: &str = "__cfgmark_to";
+/// Its value while the arm that the call would take is still being sought.
+const SOUGHT: u32 = u32::MAX;
 
 /// One arm, once it has been built.
 pub(super) struct BuiltArm<'e> {
@@ -37,6 +40,8 @@ impl Builder<'_, '_> {
 
     /// Arms at `top` find the first pattern that matches, and ask where that is to be sent. Every
     /// real arm then gets a guard. One that a call can be sent to has its pattern tried before it.
+    ///
+    /// After a guard has failed, the search goes on in the same way, up to the next guard.
     pub(super) fn switch_arms(
         &mut self,
         e: &syn::ExprMatch,
@@ -71,16 +76,30 @@ impl Builder<'_, '_> {
         }
         let key =
             self.switch(Switch::Arms(arms.iter().map(|arm| arm.id).zip(targets.clone()).collect()));
-        let (mut selectors, mut inserts) =
-            (rewrite::marking_arm("_", &format!("{TO}=0;")), Vec::new());
-        for (number, ((arm, copy), is_target)) in (1..).zip(arms.iter().zip(&copies).zip(targets)) {
-            let cfg = self
-                .cfg_predicate(&arm.syntax.attrs)
-                .map(|it| format!("#[cfg({it})]"))
-                .unwrap_or_default();
-            let selector =
-                cfg + &rewrite::marking_arm(copy, &format!("if {TO}==0{{{TO}={number}}}"));
-            selectors += &selector;
+        let cfgs: Vec<String> = arms
+            .iter()
+            .map(|arm| self.cfg_predicate(&arm.syntax.attrs))
+            .map(|predicate| predicate.map(|it| format!("#[cfg({it})]")).unwrap_or_default())
+            .collect();
+        let if_matched = |index: usize, before: u32, after: &str| {
+            let action = format!("if {TO}=={before}{{{TO}={after}}}");
+            cfgs[index].clone() + &rewrite::marking_arm(&copies[index], &action)
+        };
+        let search = |among: Range<usize>| -> String {
+            let first = among.start + 1;
+            let steer = |at: usize| format!("{RUNTIME}::__cfgmark_steer({key},{},{first})", at + 1);
+            among.map(|index| if_matched(index, SOUGHT, &steer(index))).collect()
+        };
+        let opening = rewrite::marking_arm("_", &format!("{TO}={SOUGHT};"));
+        let mut inserts = top.put([Part::Code(opening + &search(0..arms.len()))]);
+        for (index, (arm, is_target)) in arms.iter().zip(targets).enumerate() {
+            if let Some(guarded) = index.checked_sub(1).filter(|&it| arms[it].guard.is_some()) {
+                let next_guard = (index..arms.len()).find(|&it| arms[it].guard.is_some());
+                let failed = if_matched(guarded, 0, &SOUGHT.to_string());
+                let onward = search(index..next_guard.map_or(arms.len(), |it| it + 1));
+                inserts.extend(arm.start.put([Part::Code(failed + &onward)]));
+            }
+            let number = index + 1;
             let pattern = self.flow.arms[arm.id].span;
             let after = Place { offset: pattern.end, turn: arm.start.turn };
             let code = |text: String| [Part::Code(text)];
@@ -95,7 +114,7 @@ impl Builder<'_, '_> {
                 (None, syntax) => {
                     inserts.extend(
                         arm.start
-                            .put(code(selector))
+                            .put(code(if_matched(index, 0, &number.to_string())))
                             .into_iter()
                             .chain(after.put(code(format!("if {TO}=={number}")))),
                     );
@@ -106,11 +125,8 @@ impl Builder<'_, '_> {
                 }
             }
         }
-        selectors +=
-            &rewrite::marking_arm("_", &format!("{TO}={RUNTIME}::__cfgmark_steer({key},{TO});"));
         let comma = if e.arms[e.arms.len() - 1].comma.is_some() { "" } else { "," };
         let end = self.place(self.span(e.brace_token.span.close()).start);
-        inserts.extend(top.put([Part::Code(selectors)]));
         inserts.extend(end.put([Part::Code(format!("{comma}_=>{RUNTIME}::never()"))]));
         self.context.diverting.inserts.extend(inserts);
     }

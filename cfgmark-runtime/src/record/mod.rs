@@ -67,6 +67,10 @@ impl RefUnwindSafe for Frame {}
 // `extern "C"` tells callers that they cannot unwind, which spares them a landing pad.
 #[inline(never)]
 pub extern "C" fn enter(function: u64) -> Frame {
+    #[cfg(cfgmark_diverting)]
+    if let Some(frame) = diverted::enter_unfiled(function) {
+        return frame;
+    }
     if !panicking()
         && let Some(frame) = threads::with_own(|recorder| recorder.begin(function, recorder.owner))
     {
@@ -98,6 +102,10 @@ impl Drop for Frame {
 
 #[inline(never)]
 extern "C" fn leave(slot: &mut Slot) {
+    #[cfg(cfgmark_diverting)]
+    if slot.parent == 0 {
+        return diverted::leave_unfiled(slot);
+    }
     let count_again = |recorder: &mut Recorder| {
         if slot.owner != recorder.owner || slot.held_count != 0 {
             return None;

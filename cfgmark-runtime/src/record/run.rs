@@ -45,7 +45,7 @@ impl Run {
         #[cfg(cfgmark_driven)]
         if let Some(trial) = super::diverted::trial() {
             self.id = trial.run;
-            return Some(());
+            return (trial.run != 0).then_some(());
         }
         (0..MAX_ANCESTORS).find_map(|_| {
             (process, self.id) = self.status(process)?;

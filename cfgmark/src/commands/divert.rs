@@ -1,11 +1,11 @@
 //! `cfgmark divert`.
 
 use super::running::Running;
-use super::{Exit, Format, Output, say};
+use super::{Exit, Format, Output, read_project, read_records, say};
 use crate::changes::Changes;
 use crate::config::Config;
 use crate::diagnostic::{Diagnostic, Severity};
-use crate::divert::{Job, model::Verdict};
+use crate::divert::{self, Job, model::Findings};
 use crate::render;
 use anyhow::Result;
 use std::time::Instant;
@@ -35,6 +35,9 @@ pub struct Divert {
     /// Also divert in modules that hold `unsafe` code, which may then do anything
     #[arg(long)]
     in_unsafe: bool,
+    /// Run nothing, and show the verdicts of earlier runs that still hold
+    #[arg(long, conflicts_with_all = ["filter", "function", "diff", "shard", "in_unsafe"])]
+    kept: bool,
     /// List every diversion, and every place that was not diverted
     #[arg(long)]
     full: bool,
@@ -46,6 +49,36 @@ pub struct Divert {
 
 impl Divert {
     pub fn run(self) -> Result<Exit> {
+        let findings = if self.kept { self.earlier()? } else { self.divert()? };
+        let in_full = self.full || self.filter.is_some() || !self.function.is_empty();
+        self.output.emit(|out, format| match format {
+            Format::Text => render::divert::text(out, &findings, in_full),
+            Format::Json => render::json(out, &findings),
+        })?;
+        Ok(if findings.problems.iter().any(|it| it.severity == Severity::Error) {
+            Exit::NotDone
+        } else if findings.unnoticed().any(|it| it.reason.is_none()) {
+            Exit::Findings
+        } else {
+            Exit::Clean
+        })
+    }
+
+    fn earlier(&self) -> Result<Findings> {
+        let project = &read_project(&self.running.selection)?;
+        let config = &Config::read(&project.workspace)?;
+        let findings = divert::kept(project, config, &read_records(project));
+        if let Some(findings) = findings {
+            if !findings.diversions.is_empty() || !findings.justified.is_empty() {
+                return Ok(findings);
+            }
+            findings.problems.iter().for_each(|problem| say(problem.render()));
+        }
+        let error = Diagnostic::error("no verdict is kept that holds for the source as it is now");
+        Err(error.help("run `cfgmark divert`").into())
+    }
+
+    fn divert(&self) -> Result<Findings> {
         let (project, toolchain) = &self.running.start()?;
         let config = &Config::read(&project.workspace)?;
         let names = project.function_names(|it| !project.is_selected(it.file));
@@ -69,8 +102,7 @@ impl Divert {
             return Err(Diagnostic::error(format!("no test has `{part}` in its name")).into());
         }
 
-        let (root, in_full) =
-            (&runner.store.diverted(), self.full || filter.is_some() || !functions.is_empty());
+        let root = &runner.store.diverted();
         let (took, shard, in_unsafe_modules, jobs) =
             (began.elapsed(), self.shard, self.in_unsafe, self.running.jobs());
         let findings = Job {
@@ -90,17 +122,7 @@ impl Divert {
         .run()?;
         runner.store.forget_diverted(&runner.lock)?;
         say("");
-        self.output.emit(|out, format| match format {
-            Format::Text => render::divert::text(out, &findings, in_full),
-            Format::Json => render::json(out, &findings),
-        })?;
-        Ok(if findings.problems.iter().any(|it| it.severity == Severity::Error) {
-            Exit::NotDone
-        } else if findings.diversions.iter().any(|it| it.result == Verdict::Unnoticed) {
-            Exit::Findings
-        } else {
-            Exit::Clean
-        })
+        Ok(findings)
     }
 }
 

@@ -15,20 +15,35 @@ use std::sync::Arc;
 /// How many times one test made each choice of one function.
 pub type Choices = Vec<(LinkId, u64)>;
 
+/// The tests that took a step, with their choices when nothing is diverted.
+pub type Takers = Arc<[(OwnerId, Arc<Choices>)]>;
+
 pub struct Diversion<'p> {
     pub function: Function<'p>,
-    pub span: Span,
-    pub step: Words,
-    pub to: Words,
+    pub flow: &'p Flow,
+    pub step: Step,
+    pub to: Step,
     pub order: Order,
     /// The node whose choice is forced. One under `&` or `|` has none of its own.
     pub node: Option<NodeId>,
-    /// Those that took the step, with their choices when nothing is diverted.
-    pub takers: Vec<(OwnerId, Arc<Choices>)>,
+    pub takers: Takers,
+}
+
+/// One way out of a switch.
+#[derive(Clone)]
+pub struct Step {
+    pub span: Span,
+    pub words: Words,
+    /// Nothing for an operand of `&` or `|`, which has no link of its own.
+    pub link: Option<LinkId>,
+    event: Event,
+    /// What the recorder knows it by.
+    number: u64,
+    can_be_forced: bool,
 }
 
 /// What the recorder is told to do.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct Order {
     pub switch: u64,
     pub from: u64,
@@ -37,34 +52,67 @@ pub struct Order {
     pub puts_off: bool,
 }
 
+/// Those that start from a step which some test took. Only the tests that `counts` holds for do.
 pub fn find<'p>(
     recording: &Recording,
     function: Function<'p>,
-    flow: &Flow,
+    flow: &'p Flow,
     counts: impl Fn(OwnerId) -> bool,
 ) -> Vec<Diversion<'p>> {
-    let id = function.code.id;
-    let Some(tree) = recording.tree(id).filter(|_| !flow.switches.is_empty()) else {
+    let takers = takers(recording, function, flow, counts);
+    if takers.is_empty() {
         return Vec::new();
-    };
-    let (decoder, steps) = (Decoder::new(flow), Steps::new(flow));
+    }
+    let id = function.code.id;
     let reach = Reach::new(flow, |cfg, on| recording.compiled.has(cfg_fingerprint(id, cfg, on)));
-    let owners = tree
-        .calls
-        .chunk_by(|a, b| a.owner == b.owner)
-        .map(|calls| calls[0].owner)
-        .filter(|&it| counts(it));
+    from_steps(function, flow, &reach, |event| takers.get(&event).cloned())
+}
+
+/// Those that any build could have, whether or not a test took their steps.
+pub fn possible<'p>(
+    recording: &Recording,
+    function: Function<'p>,
+    flow: &'p Flow,
+    counts: impl Fn(OwnerId) -> bool,
+) -> Vec<Diversion<'p>> {
+    let takers = takers(recording, function, flow, counts);
+    let reach = Reach::new(flow, |_, _| true);
+    from_steps(function, flow, &reach, |event| {
+        Some(takers.get(&event).cloned().unwrap_or_default())
+    })
+}
+
+fn takers(
+    recording: &Recording,
+    function: Function,
+    flow: &Flow,
+    counts: impl Fn(OwnerId) -> bool,
+) -> FxHashMap<Event, Takers> {
+    let Some(tree) = recording.tree(function.code.id).filter(|_| !flow.switches.is_empty()) else {
+        return FxHashMap::default();
+    };
+    let decoder = Decoder::new(flow);
+    let owners = tree.calls.chunk_by(|a, b| a.owner == b.owner).map(|calls| calls[0].owner);
     let mut takers = FxHashMap::<Event, Vec<_>>::default();
-    for owner in owners {
+    for owner in owners.filter(|&it| counts(it)) {
         let events = events_of(flow, &decoder, tree, owner).unwrap_or_default();
         let choices = Arc::new(choices(flow, &events));
         let chosen =
             events.into_keys().filter(|it| matches!(it, Event::Condition(..) | Event::Arm(_)));
         chosen.for_each(|event| takers.entry(event).or_default().push((owner, choices.clone())));
     }
+    takers.into_iter().map(|(event, takers)| (event, takers.into())).collect()
+}
 
+/// From each step that `takers` has an answer for.
+fn from_steps<'p>(
+    function: Function<'p>,
+    flow: &'p Flow,
+    reach: &Reach,
+    takers: impl Fn(Event) -> Option<Takers>,
+) -> Vec<Diversion<'p>> {
+    let steps = Steps::new(flow);
     let (events, mut found) = (flow.events_by_link(), Vec::new());
-    let link_of = |event| reach.links_of(event).first().copied();
     // The way from a choice to the `break` or `return` that it leads to may pass junctions.
     let leaves_loop = |link: LinkId| {
         let next = |&it: &LinkId| {
@@ -82,62 +130,66 @@ pub fn find<'p>(
         )
     };
     for (number, switch) in flow.switches.iter() {
-        // Each way's event, its number for the recorder, its place and words, and whether it can be forced.
-        let ways: Vec<(Event, u64, Span, Words, bool)> = match *switch {
-            Switch::Condition { condition, is_negated } => {
-                let own = &flow.conditions[condition];
-                let way = |value: bool, way| {
-                    (
-                        Event::Condition(condition, value),
-                        u64::from(value != is_negated),
-                        own.span,
-                        steps.words_at(&own.text, way, own.span),
-                        true,
-                    )
-                };
-                vec![way(true, Way::True), way(false, Way::False)]
-            }
-            Switch::Arms(ref arms) => {
-                let way = |(&(arm, is_target), number)| {
-                    Some((
-                        Event::Arm(arm),
-                        number,
-                        flow.arms[arm].span,
-                        steps.words(link_of(Event::Arm(arm))?)?,
-                        is_target,
-                    ))
-                };
-                arms.iter().zip(1..).filter_map(way).collect()
-            }
-        };
-        for (event, from, span, step, _) in &ways {
-            let Some(takers) = takers.get(event) else { continue };
-            let link = link_of(*event).filter(|&link| {
-                flow.graph.links[link].outcome.as_ref().is_some_and(|it| it.span == *span)
-            });
-            // To force a way into `unreachable!` would show nothing about the tests.
-            let others = ways.iter().filter(|it| {
-                it.0 != *event && it.4 && reach.allows(it.0) && reach.excuse_for(it.0).is_none()
-            });
-            found.extend(others.map(|(other, to, _, words, _)| Diversion {
+        let ways = ways(flow, &steps, reach, switch);
+        for step in &ways {
+            let Some(takers) = takers(step.event) else { continue };
+            let others = ways.iter().filter(|it| it.event != step.event && it.can_be_forced);
+            found.extend(others.map(|to| Diversion {
                 function,
-                span: *span,
+                flow,
                 step: step.clone(),
-                to: words.clone(),
+                to: to.clone(),
                 order: Order {
-                    switch: switch_fingerprint(id, number).bits(),
-                    from: *from,
-                    to: *to,
-                    puts_off: link.is_some_and(leaves_loop)
-                        && !link_of(*other).is_some_and(leaves_loop),
+                    switch: switch_fingerprint(function.code.id, number).bits(),
+                    from: step.number,
+                    to: to.number,
+                    puts_off: step.link.is_some_and(leaves_loop)
+                        && !to.link.is_some_and(leaves_loop),
                 },
-                node: link.map(|link| flow.graph.links[link].from),
+                node: step.link.map(|link| flow.graph.links[link].from),
                 takers: takers.clone(),
             }));
         }
     }
-    found.sort_by_key(|diversion| diversion.span);
+    found.sort_by_key(|diversion| diversion.step.span);
     found
+}
+
+fn ways(flow: &Flow, steps: &Steps, reach: &Reach, switch: &Switch) -> Vec<Step> {
+    let link_of = |event, span| {
+        let is_own = |&link: &LinkId| {
+            flow.graph.links[link].outcome.as_ref().is_some_and(|it| it.span == span)
+        };
+        reach.links_of(event).first().copied().filter(is_own)
+    };
+    // To force a way into `unreachable!` would show nothing about the tests.
+    let is_open = |event| reach.allows(event) && reach.excuse_for(event).is_none();
+    match *switch {
+        Switch::Condition { condition, is_negated } => {
+            let (text, span) = (&flow.conditions[condition].text, flow.conditions[condition].span);
+            let step = |(value, way): (bool, Way)| {
+                let event = Event::Condition(condition, value);
+                Step {
+                    span,
+                    words: steps.words_at(text, way, span),
+                    link: link_of(event, span),
+                    event,
+                    number: u64::from(value != is_negated),
+                    can_be_forced: is_open(event),
+                }
+            };
+            [(true, Way::True), (false, Way::False)].map(step).into()
+        }
+        Switch::Arms(ref arms) => {
+            let step = |(&(arm, is_target), number)| {
+                let (event, span) = (Event::Arm(arm), flow.arms[arm].span);
+                let words = steps.words(*reach.links_of(event).first()?)?;
+                let (link, can_be_forced) = (link_of(event, span), is_target && is_open(event));
+                Some(Step { span, words, link, event, number, can_be_forced })
+            };
+            arms.iter().zip(1..).filter_map(step).collect()
+        }
+    }
 }
 
 /// Every step that a diversion could start from, whether or not a test took it.

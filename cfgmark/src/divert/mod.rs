@@ -1,32 +1,39 @@
 //! Sends tests down other links than those they took, to see whether they notice.
 
 mod candidates;
+mod findings;
+mod kept;
 pub mod model;
 mod process;
 mod trials;
+mod witness;
+
+pub use kept::kept;
 
 use crate::calls::OwnerId;
 use crate::changes::Changes;
 use crate::config::Config;
 use crate::harness::Outcome;
 use crate::project::{Function, Project};
-use crate::records::{self, Recording, TrialReader};
-use crate::run::Launch;
-use crate::study::Rules;
+use crate::records::{Recording, TrialReader};
 use crate::words::count;
 use anyhow::Result;
 use candidates::Diversion;
 use cfgmark_flow::{DecisionKind, Fingerprint, Safety, Span};
-use model::*;
+use findings::Ruling;
+use model::{Findings, NotDiverted};
 use process::{Cost, Reaper};
 use rayon::prelude::*;
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
-use trials::{Answers, Bench, Witness};
+use trials::{Answer, Answers, Bench, LARGEST_BATCH};
+use witness::{Witness, Witnesses};
 
+/// Before a test's answer is believed, it must pass this many more times with nothing diverted.
+const CONFIRMATIONS: usize = 4;
 const TELL_EVERY: Duration = Duration::from_secs(5);
 
 pub struct Job<'p> {
@@ -48,43 +55,47 @@ pub struct Job<'p> {
 }
 
 impl<'p> Job<'p> {
+    /// Also keeps the verdicts, for [`kept`].
     pub fn run(&self) -> Result<Findings> {
-        let mut findings = Findings { schema: crate::report::model::SCHEMA, ..Findings::default() };
-        let mut witnesses = self.witnesses()?;
+        let (mut findings, mut witnesses) = (Findings::new(), witness::gather(self)?);
         let diversions = self.diversions(&witnesses, &mut findings);
         let needed: HashSet<OwnerId> =
             diversions.iter().flat_map(|it| it.takers.iter().map(|it| it.0)).collect();
         witnesses.retain(|owner, _| needed.contains(owner));
+        let answers = self.ask(&diversions, &mut witnesses)?;
 
-        let _reaper = Reaper::new()?;
-        let whole = Cost { time: self.took, cpu: self.took * self.jobs as u32, memory: u64::MAX };
-        let alone: Vec<_> = witnesses.iter().collect();
-        let normals = self.on_all_cores("Timing", "test", &alone, |bench, it| {
-            Ok((*it.0, bench.run_alone(it.1, whole)?))
-        })?;
-        for (owner, normal) in normals {
-            witnesses.entry(owner).and_modify(|it| it.normal = normal);
+        let mut rulings = Vec::new();
+        for (diversion, answers) in diversions.iter().zip(&answers) {
+            let Diversion { function, step, to, .. } = diversion;
+            match Ruling::new(answers, &witnesses) {
+                Ok(ruling) => {
+                    let is_own = |(owner, answer): &(OwnerId, Answer)| {
+                        let test = &witnesses[owner];
+                        test.always_asked
+                            && test.is_evidence()
+                            && matches!(answer, Answer::Passed(_))
+                    };
+                    let has_own_answer = !ruling.is_unnoticed() && answers.iter().any(is_own);
+                    findings
+                        .diversions
+                        .push(model::Diverted { has_own_answer, ..ruling.on(diversion) });
+                    rulings.push((diversion, ruling));
+                }
+                Err(why) => findings.not_diverted.push(NotDiverted {
+                    function: function.name.to_owned(),
+                    place: function.file.text.place(step.span),
+                    reason: format!("{why}: {}, to {}", step.words, to.words),
+                }),
+            }
         }
-        let answers = self.on_all_cores("Diverting", "step", &diversions, |bench, it| {
-            bench.ask(it, &witnesses)
-        })?;
+        self.keep(&diversions, rulings)?;
 
-        let failed = self
-            .recording
-            .owners
-            .rows()
-            .iter()
-            .filter(|it| it.outcome == Outcome::Failed)
-            .filter_map(|it| it.test.clone());
-        findings.no_evidence = failed
-            .chain(witnesses.values().filter(|it| !it.is_evidence()).map(|it| it.name.clone()))
-            .collect();
+        let failed = self.recording.owners.rows().iter().filter(|it| it.outcome == Outcome::Failed);
+        let flaky = witnesses.values().filter(|it| !it.is_evidence());
+        findings.no_evidence.extend(failed.filter_map(|it| it.test.clone()));
+        findings.no_evidence.extend(flaky.map(|it| it.test.name.clone()));
         findings.no_evidence.sort();
-        diversions
-            .iter()
-            .zip(answers)
-            .for_each(|(it, answers)| findings.add(it, answers, &witnesses));
-        self.justify(&mut findings);
+        findings.justify(self.project, self.config, self.recording, self.is_whole());
         findings.not_diverted.sort_by_cached_key(|it| (it.place.text.name.clone(), it.place.span));
         findings.not_diverted.dedup_by(|a, b| {
             (a.place.span, &a.function, &a.reason) == (b.place.span, &b.function, &b.reason)
@@ -92,59 +103,81 @@ impl<'p> Job<'p> {
         Ok(findings)
     }
 
-    fn witnesses(&self) -> Result<HashMap<OwnerId, Witness>> {
-        let mut launches = HashMap::new();
-        // A doctest that failed to build has no program.
-        for start in records::starts(self.root).into_iter().filter(|it| it.file.exists()) {
-            launches.insert(
-                (start.suite, start.doctest),
-                (Arc::new(Launch::read(&start.file)?), start.style),
-            );
+    /// The answers to each diversion. Every test that gave one is by then confirmed or discredited.
+    fn ask(&self, diversions: &[Diversion], witnesses: &mut Witnesses) -> Result<Vec<Answers>> {
+        let _reaper = Reaper::new()?;
+        let whole = Cost { time: self.took, cpu: self.took * self.jobs as u32, memory: u64::MAX };
+        let alone: Vec<&Witness> = witnesses.values().collect();
+        let normals =
+            self.on_all_cores("Timing", "test", &alone, |bench, it| bench.run_alone(it, whole))?;
+        witnesses.values_mut().zip(normals).for_each(|(it, normal)| it.normal = normal);
+
+        let (witnesses, mut confirmed) = (&*witnesses, BTreeSet::new());
+        let mut answers = vec![Answers::new(); diversions.len()];
+        let mut open: Vec<usize> = (0..diversions.len()).collect();
+        while !open.is_empty() {
+            let given = self.on_all_cores("Trying", "diversion", &open, |bench, &index| {
+                bench.ask(&diversions[index], witnesses)
+            })?;
+            let spoke: BTreeSet<OwnerId> = given.iter().flatten().map(|it| it.0).collect();
+            self.confirm(spoke.difference(&confirmed).map(|it| &witnesses[it]).collect())?;
+            confirmed.extend(spoke);
+            open.iter().zip(given).for_each(|(&index, given)| answers[index] = given);
+            // The asking stopped at a test that has turned out flaky, so the rest are yet to be heard.
+            let is_cut_short = |&index: &usize| {
+                let mut noticed = answers[index].iter().filter(|it| it.1.notices()).peekable();
+                noticed.peek().is_some() && noticed.all(|it| !witnesses[&it.0].is_evidence())
+            };
+            open = (0..diversions.len()).filter(is_cut_short).collect();
         }
-        let asks_all = self.filter.is_some() || !self.functions.is_empty();
-        let (tests, _) = crate::intent::gather(self.project, self.config, self.recording);
-        let passed = tests.into_iter().filter(|it| {
-            it.outcome == Outcome::Passed && self.filter.is_none_or(|part| it.name.contains(part))
-        });
-        let witnesses = passed.filter_map(|test| {
-            let suite = test.suite.name(&self.project.workspace);
-            let (launch, style) = [Some(test.name.clone()), None]
-                .into_iter()
-                .find_map(|name| launches.get(&(suite.clone(), name)))?
-                .clone();
-            let always_asked = asks_all || !test.intents.is_empty();
-            Some((
-                *test.owners.first()?,
-                Witness {
-                    name: test.name,
-                    launch,
-                    style,
-                    always_asked,
-                    normal: None,
-                    is_steady: OnceLock::new(),
-                },
-            ))
-        });
-        Ok(witnesses.collect())
+        Ok(answers)
     }
 
-    fn diversions(
-        &self,
-        witnesses: &HashMap<OwnerId, Witness>,
-        findings: &mut Findings,
-    ) -> Vec<Diversion<'p>> {
+    /// The tests of one suite must be together.
+    fn confirm(&self, tests: Vec<&Witness>) -> Result<()> {
+        let suites = tests.chunk_by(|a, b| a.can_share_a_process_with(b));
+        let batches = suites.flat_map(|suite| suite.chunks(LARGEST_BATCH));
+        let runs = batches.collect::<Vec<_>>().repeat(CONFIRMATIONS);
+        self.on_all_cores("Confirming", "run", &runs, |bench, it| bench.confirm(it)).map(drop)
+    }
+
+    /// That a few tests did not notice is no finding about the suite, so it is not kept.
+    fn keep(&self, tried: &[Diversion], mut rulings: Vec<(&Diversion, Ruling)>) -> Result<()> {
+        let mut replaced: HashSet<_> = tried.iter().map(|it| it.order).collect();
+        if self.leaves_tests_out() {
+            rulings.retain(|it| !it.1.is_unnoticed());
+            replaced = rulings.iter().map(|it| it.0.order).collect();
+        }
+        let is_whole = self.is_whole();
+        kept::keep(self.project, self.recording, rulings.iter().map(|it| (it.0, &it.1)), |it| {
+            replaced.contains(&it.order) || (is_whole && self.is_chosen(it.function))
+        })
+    }
+
+    /// Whether a filter of ours or of the harness keeps some tests of the suites from being asked.
+    fn leaves_tests_out(&self) -> bool {
+        let mut tests = self.recording.owners.rows().iter().filter(|it| it.test.is_some());
+        self.filter.is_some() || tests.any(|it| !it.is_current() && it.outcome != Outcome::Ignored)
+    }
+
+    /// Whether every test is asked about every choice of the chosen functions.
+    fn is_whole(&self) -> bool {
+        !self.leaves_tests_out() && self.changes.is_none() && self.shard.1 == 1
+    }
+
+    fn is_chosen(&self, function: Function) -> bool {
+        let ids = [function.id, self.project.lead_of(function).id];
+        match &self.functions[..] {
+            [] => self.project.is_selected(function.file),
+            named => named.iter().any(|it| ids.contains(&it.id)),
+        }
+    }
+
+    fn diversions(&self, witnesses: &Witnesses, findings: &mut Findings) -> Vec<Diversion<'p>> {
         let Job { project, recording, .. } = *self;
-        let is_named = |it: &Function| {
-            self.functions
-                .iter()
-                .any(|named| named.id == it.id || named.id == project.lead_of(*it).id)
-        };
-        let is_chosen = |it: &Function| {
-            if self.functions.is_empty() { project.is_selected(it.file) } else { is_named(it) }
-        };
         let chosen: Vec<Function> = project
             .functions()
-            .filter(|it| is_chosen(it) && recording.traces(*it) && !self.config.excludes(*it))
+            .filter(|it| self.is_chosen(*it) && recording.traces(*it) && !self.config.excludes(*it))
             .collect();
         let by_file: Vec<&[Function]> = chosen.chunk_by(|a, b| a.file.id == b.file.id).collect();
         let found = by_file.par_iter().flat_map_iter(|functions| {
@@ -160,7 +193,7 @@ impl<'p> Job<'p> {
         &self,
         function: Function<'p>,
         safety: &Safety,
-        witnesses: &HashMap<OwnerId, Witness>,
+        witnesses: &Witnesses,
     ) -> (Vec<Diversion<'p>>, Vec<NotDiverted>) {
         let is_changed =
             |span: Span| self.changes.as_ref().is_none_or(|it| it.touch(function.file, span));
@@ -193,8 +226,9 @@ impl<'p> Job<'p> {
         // A change to the code behind a choice calls for that choice too.
         diversions.retain(|it| {
             let links = it.node.into_iter().flat_map(|node| &flow.graph.nodes[node].out);
-            let mut spans = links.filter_map(|&link| flow.graph.links[link].code).chain([it.span]);
-            let name = Fingerprint::of_text(function.name).and(&it.step).and(&it.to);
+            let mut spans =
+                links.filter_map(|&link| flow.graph.links[link].code).chain([it.step.span]);
+            let name = Fingerprint::of_text(function.name).and(&it.step.words).and(&it.to.words);
             spans.any(is_changed) && (name.bits() >> 8) % self.shard.1 == self.shard.0
         });
         let by_value = flow.decisions.rows().iter().filter(|it| it.kind != DecisionKind::Boolean);
@@ -242,87 +276,5 @@ impl<'p> Job<'p> {
             (0..self.jobs).for_each(|number| drop(scope.spawn(move || take_turns(number))))
         });
         results.into_iter().filter_map(|result| result.into_inner().ok()?).collect()
-    }
-
-    fn justify(&self, findings: &mut Findings) {
-        let rules = Rules::new(self.project, self.config, |it| {
-            !self.recording.compiled.has(it.code.name_id)
-        });
-        let is_whole = self.filter.is_none() && self.changes.is_none() && self.shard.1 == 1;
-        for function in self.project.functions() {
-            for (justification, step) in rules.for_diversions(function) {
-                let mut own: Vec<_> = findings
-                    .diversions
-                    .iter_mut()
-                    .filter(|it| it.function == function.name)
-                    .collect();
-                let has_any = !own.is_empty();
-                if let (Some(step), Ok(flow)) = (step, &function.code.flow) {
-                    // The nearest of equal steps may be one that this run did not divert.
-                    let mut meant = candidates::steps(flow);
-                    justification.keep_meant(step, &mut meant, |it| (it.0.plain(), it.1));
-                    own.retain(|it| meant.contains(&(it.step.clone(), it.place.span)));
-                }
-                let (is_known, mut is_used) = (!own.is_empty(), false);
-                for diverted in own.into_iter().filter(|it| it.result == Verdict::Unnoticed) {
-                    (diverted.reason, is_used) = (Some(justification.reason.clone()), true);
-                }
-                let message = if is_known {
-                    "this justifies a diversion that a test notices"
-                } else {
-                    "this justifies nothing"
-                };
-                findings.problems.extend(
-                    (!is_used && has_any && is_whole).then(|| justification.warning(message)),
-                );
-            }
-        }
-        findings.problems.extend(rules.problems);
-        findings.justified = findings.diversions.extract_if(.., |it| it.reason.is_some()).collect();
-    }
-}
-
-impl Findings {
-    fn add(
-        &mut self,
-        diversion: &Diversion,
-        mut answers: Answers,
-        witnesses: &HashMap<OwnerId, Witness>,
-    ) {
-        answers.passed.retain(|it| witnesses[&it.0].is_evidence());
-        let (function, place) = (
-            diversion.function.name.to_owned(),
-            diversion.function.file.text.place(diversion.span),
-        );
-        let result = match (&answers.noticed[..], &answers.timed_out[..], &answers.passed[..]) {
-            ([_, ..], _, _) => Verdict::Noticed,
-            (_, [_, ..], _) => Verdict::Timeout,
-            (_, _, [_, ..]) => Verdict::Unnoticed,
-            _ => {
-                let reason =
-                    format!("no steady test could be sent another way: {}", diversion.step);
-                return self.not_diverted.push(NotDiverted { function, place, reason });
-            }
-        };
-        let names = |owners: Vec<OwnerId>| {
-            let mut names: Vec<String> =
-                owners.iter().map(|owner| witnesses[owner].name.clone()).collect();
-            names.sort();
-            names
-        };
-        let changes = || answers.passed.iter().map(|it| it.1);
-        let is_known = changes().any(|it| it == Some(true)) || changes().all(|it| it.is_some());
-        self.diversions.push(Diverted {
-            function,
-            place,
-            step: diversion.step.clone(),
-            to: diversion.to.clone(),
-            put_off: diversion.order.puts_off,
-            result,
-            coincidental_tests: names(answers.passed.iter().map(|it| it.0).collect()),
-            noticing_tests: names([answers.noticed.clone(), answers.timed_out.clone()].concat()),
-            path_changed: changes().max().flatten().filter(|_| is_known),
-            reason: None,
-        });
     }
 }

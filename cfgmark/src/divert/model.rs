@@ -1,8 +1,10 @@
 //! All that `cfgmark divert` found. Its JSON is the schema.
 
 use crate::diagnostic::{Diagnostic, Place};
+use crate::project::{FunctionId, SuiteName};
 use crate::words::Words;
-use serde::Serialize;
+use cfgmark_flow::LinkId;
+use serde::{Deserialize, Serialize, Serializer};
 
 #[derive(Default, Serialize)]
 pub struct Findings {
@@ -18,11 +20,19 @@ pub struct Findings {
 
 #[derive(Serialize)]
 pub struct Diverted {
+    #[serde(skip)]
+    pub function_id: FunctionId,
     pub function: String,
     #[serde(flatten)]
     pub place: Place,
     pub step: Words,
     pub to: Words,
+    pub to_place: Place,
+    /// Those of the step and of the one that was forced. An operand of `&` or `|` has none.
+    #[serde(serialize_with = "letters")]
+    pub link: Option<LinkId>,
+    #[serde(serialize_with = "letters")]
+    pub to_link: Option<LinkId>,
     /// The step leaves a loop, and was put off by one lap.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub put_off: bool,
@@ -30,13 +40,16 @@ pub struct Diverted {
     /// Those that were asked, and passed all the same.
     pub coincidental_tests: Vec<String>,
     pub noticing_tests: Vec<String>,
+    /// A test whose own answer was wanted passed, though another noticed.
+    #[serde(skip)]
+    pub has_own_answer: bool,
     /// Whether any of the passing tests then made other choices in the function.
     pub path_changed: Option<bool>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Verdict {
     Noticed,
@@ -50,4 +63,14 @@ pub struct NotDiverted {
     #[serde(flatten)]
     pub place: Place,
     pub reason: String,
+}
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct TestName {
+    pub name: String,
+    pub suite: SuiteName,
+}
+
+fn letters<S: Serializer>(link: &Option<LinkId>, serializer: S) -> Result<S::Ok, S::Error> {
+    link.map(|it| it.to_string()).serialize(serializer)
 }

@@ -1,11 +1,13 @@
 //! Runs a program that may loop, crash or eat memory, and leaves nothing of it behind.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
+use cfgmark_runtime::format::Trial;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::process::{self, Pid, Resource, Rlimit, Signal};
+use rustix::process::{self, Pid, Signal};
 use std::os::fd::OwnedFd;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
+use std::sync::atomic::{AtomicI32, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 /// A run may take this many times as much as the normal one, and this much on top.
@@ -14,6 +16,11 @@ const MORE_CPU: Duration = Duration::from_millis(100);
 const MORE_TIME: Duration = Duration::from_secs(2);
 const MORE_MEMORY: u64 = 512 << 20;
 const LOOK_EVERY: Timespec = Timespec { tv_sec: 0, tv_nsec: 10_000_000 };
+/// The signals by which a user or a CI job ends a command.
+const STOPS: [i32; 3] = [libc::SIGINT, libc::SIGTERM, libc::SIGHUP];
+
+/// The one of those that has come, or zero.
+static STOPPED_BY: AtomicI32 = AtomicI32::new(0);
 
 #[derive(Clone, Copy, Default)]
 pub struct Cost {
@@ -26,7 +33,10 @@ pub struct Cost {
 pub enum Ending {
     Succeeded,
     Failed,
-    TimedOut,
+    /// It used up its time on a core.
+    Spun,
+    /// It used up its time by the clock, which a busy machine can bring about too.
+    Stalled,
 }
 
 impl Cost {
@@ -42,37 +52,30 @@ impl Cost {
 
 /// A program that spins is stopped by the time that it has had on a core, which a busy machine
 /// does not inflate. Only one that waits is stopped by the clock.
-pub fn run(command: &mut Command, normal: Cost) -> Result<(Ending, Cost)> {
+pub fn run(command: &mut Command, trial: Trial, normal: Cost) -> Result<(Ending, Cost)> {
+    ensure!(STOPPED_BY.load(Relaxed) == 0, "interrupted");
     let (began, most_cpu) = (Instant::now(), normal.cpu * SLACK + MORE_CPU);
-    // Its children inherit these, though nothing here watches them.
-    let limits = [
-        (Resource::Data, most_memory(normal.memory)),
-        (Resource::Cpu, most_cpu.as_secs() + 2),
-        (Resource::Core, 0),
-    ];
-    // A short test can be over before a limit that is set from outside takes hold.
-    let limit_itself = move || {
-        for (resource, most) in limits {
-            let _ =
-                process::setrlimit(resource, Rlimit { current: Some(most), maximum: Some(most) });
-        }
-        Ok(())
-    };
-    // SAFETY: the closure only makes system calls, so it needs no lock and no allocator.
-    unsafe { command.pre_exec(limit_itself) };
+    // Its children inherit these limits, though nothing here watches them.
+    let (memory, seconds) = (most_memory(normal.memory), most_cpu.as_secs() + 2);
+    let trial = Trial { leader: std::process::id().into(), memory, seconds, ..trial };
+    command.env(Trial::VARIABLE.to_str()?, trial.to_string());
     let child = command
         .process_group(0)
         .spawn()
         .with_context(|| format!("cannot run {}", command.get_program().display()))?;
     let pid = Pid::from_child(&child);
     let ended = watch(pid).context("cannot watch a test's process")?;
-    let mut timed_out = false;
-    while !timed_out
+    let mut cut_off = None;
+    while cut_off.is_none()
         && !poll(&mut [PollFd::new(&ended, PollFlags::IN)], Some(&LOOK_EVERY))
             .is_ok_and(|ready| ready > 0)
     {
-        timed_out = cpu_time(pid).is_some_and(|it| it > most_cpu)
-            || began.elapsed() > normal.time * SLACK + MORE_TIME;
+        let is_late = began.elapsed() > normal.time * SLACK + MORE_TIME;
+        if cpu_time(pid).is_some_and(|it| it > most_cpu) {
+            cut_off = Some(Ending::Spun);
+        } else if is_late || STOPPED_BY.load(Relaxed) != 0 {
+            cut_off = Some(Ending::Stalled);
+        }
     }
     // It has not been waited for, so the group's number is still its own.
     let _ = process::kill_process_group(pid, Signal::KILL);
@@ -91,10 +94,10 @@ pub fn run(command: &mut Command, normal: Cost) -> Result<(Ending, Cost)> {
         memory: usage.ru_maxrss as u64 * 1024,
     };
     let ending = if status == 0 { Ending::Succeeded } else { Ending::Failed };
-    Ok((if timed_out { Ending::TimedOut } else { ending }, cost))
+    Ok((cut_off.unwrap_or(ending), cost))
 }
 
-/// A child's peak is never below what this process held when it forked, so that much of it is not
+/// A child's peak is never below what this process held when it started it, so that much of it is not
 /// multiplied.
 fn most_memory(peak: u64) -> u64 {
     // SAFETY: `rusage` holds only integers, so zeros are a valid one, and the call only fills it.
@@ -134,14 +137,32 @@ fn cpu_time(pid: Pid) -> Option<Duration> {
 }
 
 /// While this lives, a process that leaves its group and loses its parent becomes our child. When
-/// it is dropped, all our children are killed.
-pub struct Reaper(());
+/// it is dropped, all our children are killed. A signal to stop takes effect only after that.
+pub struct Reaper {
+    /// Those that were not being ignored, as they are under `nohup`.
+    caught: Vec<i32>,
+}
+
+/// Returns what the signal did before.
+fn on_signal(signal: i32, action: libc::sighandler_t) -> libc::sighandler_t {
+    // SAFETY: the only handler that is ever set stores to an atomic, which is safe in a signal.
+    unsafe { libc::signal(signal, action) }
+}
+
+extern "C" fn note_stop(signal: i32) {
+    STOPPED_BY.store(signal, Relaxed);
+}
 
 impl Reaper {
     pub fn new() -> Result<Reaper> {
         #[cfg(target_os = "linux")]
         process::set_child_subreaper(Some(process::getpid()))?;
-        Ok(Reaper(()))
+        let is_heeded = |&signal: &i32| on_signal(signal, libc::SIG_IGN) != libc::SIG_IGN;
+        let caught: Vec<i32> = STOPS.into_iter().filter(is_heeded).collect();
+        for &signal in &caught {
+            on_signal(signal, note_stop as extern "C" fn(i32) as libc::sighandler_t);
+        }
+        Ok(Reaper { caught })
     }
 }
 
@@ -161,6 +182,12 @@ impl Drop for Reaper {
                 let _ = process::kill_process(pid, Signal::KILL);
                 let _ = process::waitpid(Some(pid), process::WaitOptions::empty());
             }
+        }
+        for &signal in &self.caught {
+            on_signal(signal, libc::SIG_DFL);
+        }
+        if let Some(signal) = Signal::from_named_raw(STOPPED_BY.load(Relaxed)) {
+            let _ = process::kill_process(process::getpid(), signal);
         }
     }
 }

@@ -2,10 +2,10 @@
 
 use super::candidates::{self, Choices, Diversion, Order};
 use super::process::{self, Cost, Ending};
+use super::witness::{Witness, Witnesses};
 use crate::calls::OwnerId;
-use crate::harness::Outcome;
+use crate::harness::{Outcome, Transcript};
 use crate::records::{RunDir, Style, TrialReader};
-use crate::run::Launch;
 use anyhow::{Context, Result};
 use cfgmark_flow::{Decoder, Id};
 use cfgmark_runtime::format::{PENDING, Trial};
@@ -13,33 +13,28 @@ use std::collections::HashMap;
 use std::fs;
 use std::path::Path;
 use std::process::Stdio;
-use std::sync::{Arc, OnceLock};
 
-/// Before a test's failure is believed, it must pass this many more times with nothing diverted.
-const CONFIRMATIONS: usize = 4;
+/// A test that has both failed and passed under one diversion is run this many times with none.
+const SCRUTINY: usize = 20;
 /// Tests that keep passing share a process in ever larger batches, up to this size.
-const LARGEST_BATCH: usize = 256;
+pub const LARGEST_BATCH: usize = 256;
 
-/// A test that passed in the normal run.
-pub struct Witness {
-    pub name: String,
-    pub launch: Arc<Launch>,
-    pub style: Style,
-    /// Its own answer is wanted even once another test has noticed.
-    pub always_asked: bool,
-    /// How its program ends when it passes, and what that takes. Nothing if it fails alone.
-    pub normal: Option<(Ending, Cost)>,
-    pub is_steady: OnceLock<bool>,
+/// What one test made of one diversion.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Answer {
+    /// With whether its other choices in the function changed, if that could be read.
+    Passed(Option<bool>),
+    Failed,
+    TimedOut,
+    /// It passed, but came to the arm after a failed guard, from where there is no way back.
+    PastTheArm,
+    /// It passed, and was never seen to take the step.
+    NotSent,
+    /// It failed once, and then passed.
+    Wavered,
 }
 
-/// What the tests made of one diversion.
-#[derive(Default)]
-pub struct Answers {
-    /// Each with whether its other choices in the function changed, if that could be read.
-    pub passed: Vec<(OwnerId, Option<bool>)>,
-    pub noticed: Vec<OwnerId>,
-    pub timed_out: Vec<OwnerId>,
-}
+pub type Answers = Vec<(OwnerId, Answer)>;
 
 /// One core's place to run tests.
 pub struct Bench<'a> {
@@ -48,108 +43,139 @@ pub struct Bench<'a> {
     reader: &'a TrialReader,
 }
 
-impl Witness {
-    pub fn is_evidence(&self) -> bool {
-        self.normal.is_some() && self.is_steady.get() != Some(&false)
+#[derive(Clone, Copy)]
+struct Taker<'a> {
+    owner: OwnerId,
+    witness: &'a Witness,
+    choices: &'a Choices,
+}
+
+impl Answer {
+    pub fn notices(self) -> bool {
+        matches!(self, Answer::Failed | Answer::TimedOut)
     }
 }
 
 impl<'a> Bench<'a> {
     pub fn new(root: &Path, number: u64, reader: &'a TrialReader) -> Bench<'a> {
-        Bench {
-            number,
-            directory: RunDir(root.join(PENDING).join(format!("{number:016x}"))),
-            reader,
-        }
+        let directory = RunDir(root.join(PENDING).join(format!("{number:016x}")));
+        Bench { number, directory, reader }
     }
 
-    /// `at_most` is what the whole normal run took.
+    /// `at_most` is what the whole normal run took. Every call is recorded, so that no trial is
+    /// slower for recording some.
     pub fn run_alone(&self, witness: &Witness, at_most: Cost) -> Result<Option<(Ending, Cost)>> {
-        let (ending, cost) = self.run(&[witness], Order::default(), at_most)?;
+        let trial = Trial { run: self.number, ..Trial::default() };
+        let (ending, cost) = self.run(&[witness], trial, at_most)?;
         // A doctest that is meant to panic passes by failing.
         let passed = ending == Ending::Succeeded
             || (witness.style == Style::Doctests && ending == Ending::Failed);
         Ok(passed.then_some((ending, cost)))
     }
 
-    pub fn ask(
-        &self,
-        diversion: &Diversion,
-        witnesses: &HashMap<OwnerId, Witness>,
-    ) -> Result<Answers> {
-        let takers =
-            diversion.takers.iter().map(|(owner, choices)| (*owner, &witnesses[owner], &**choices));
-        let mut waiting: Vec<(OwnerId, &Witness, &Choices)> =
-            takers.filter(|it| it.1.is_evidence()).collect();
-        waiting.sort_by_key(|it| it.1.normal.map(|normal| normal.1.cpu));
-        let (mut answers, mut size) = (Answers::default(), 1);
-        while let Some(&(_, first, _)) = waiting.first() {
-            let mut room = if first.style == Style::Harness { 0..size } else { 0..1 };
-            let batch: Vec<_> = waiting
-                .extract_if(.., |it| {
-                    Arc::ptr_eq(&it.1.launch, &first.launch) && room.next().is_some()
-                })
-                .collect();
-            let tests: Vec<&Witness> = batch.iter().map(|it| it.1).collect();
-            match (self.attempt(&tests, diversion.order)?, &batch[..]) {
-                (Ending::Succeeded, _) => {
-                    answers.passed.extend(self.diverted(diversion, &batch));
-                    size = (size * 4).min(LARGEST_BATCH);
-                    continue;
-                }
-                (Ending::TimedOut, &[(owner, test, _)]) if self.is_steady(test)? => {
-                    answers.timed_out.push(owner)
-                }
-                // A failure that does not come again was not the diversion's doing.
-                (Ending::Failed, &[(owner, test, _)])
-                    if self.attempt(&tests, diversion.order)? != Ending::Succeeded
-                        && self.is_steady(test)? =>
-                {
-                    answers.noticed.push(owner)
-                }
-                (_, [_]) => {}
-                _ => {
-                    // They ran in the order of their names. The first that did not pass goes next, alone.
-                    let transcript = self.directory.transcript();
-                    let passed = |name: &str| {
-                        transcript.results.iter().any(|it| it.0 == name && it.1 == Outcome::Passed)
-                    };
-                    let mut batch = batch;
-                    batch.sort_by_key(|it| (passed(&it.1.name), &it.1.name));
-                    waiting.splice(..0, batch);
-                }
+    /// Runs tests that can share a process with nothing diverted, and discredits those that fail.
+    pub fn confirm(&self, tests: &[&Witness]) -> Result<()> {
+        let tests: Vec<&Witness> = tests.iter().copied().filter(|it| it.is_evidence()).collect();
+        let trial = unrecorded(Order::default());
+        if tests.is_empty() || self.attempt(&tests, trial)? == Ending::Succeeded {
+            return Ok(());
+        }
+        let outcomes = self.outcomes();
+        let outcome = |it: &Witness| outcomes.get(&it.test.name).copied();
+        let failed = tests.iter().filter(|it| outcome(it) == Some(Outcome::Failed));
+        failed.for_each(|it| it.discredit());
+        // They run in the order of their names, so the first with no result ended the process.
+        let unheard = tests.iter().copied().filter(|it| outcome(it).is_none());
+        let mut unheard: Vec<&Witness> = unheard.collect();
+        unheard.sort_by_key(|it| &it.test.name);
+        match (&tests[..], &unheard[..]) {
+            ([only], _) => only.discredit(),
+            (_, [first, rest @ ..]) => {
+                first.discredit();
+                self.confirm(rest)?;
             }
-            size = 1;
-            if !answers.noticed.is_empty() || !answers.timed_out.is_empty() {
-                waiting.retain(|it| it.1.always_asked);
+            _ => {}
+        }
+        Ok(())
+    }
+
+    pub fn ask(&self, diversion: &Diversion, witnesses: &Witnesses) -> Result<Answers> {
+        let takers = diversion.takers.iter().map(|(owner, choices)| Taker {
+            owner: *owner,
+            witness: &witnesses[owner],
+            choices,
+        });
+        let mut waiting: Vec<Taker> = takers.filter(|it| it.witness.is_evidence()).collect();
+        waiting.sort_by_key(|it| it.witness.normal.map(|normal| normal.1.cpu));
+        let function = diversion.function.code.id.bits();
+        let trial = Trial { run: self.number, function, ..unrecorded(diversion.order) };
+        let (mut answers, mut size, mut suspect) = (Answers::new(), 1, None);
+        while !waiting.is_empty() {
+            let (first, mut room) = (waiting.remove(0), 1..size);
+            let fits = |it: &mut Taker| {
+                first.witness.can_share_a_process_with(it.witness) && room.next().is_some()
+            };
+            let mut batch: Vec<Taker> =
+                [first].into_iter().chain(waiting.extract_if(.., fits)).collect();
+            let tests: Vec<&Witness> = batch.iter().map(|it| it.witness).collect();
+            let ending = self.attempt(&tests, trial)?;
+            size = if ending == Ending::Succeeded { (size * 4).min(LARGEST_BATCH) } else { 1 };
+            if ending == Ending::Succeeded {
+                answers.extend(self.read_passes(diversion, &batch));
+                if suspect == Some(first.owner) {
+                    self.scrutinise(first.witness)?;
+                }
+            } else if batch.len() == 1 {
+                let answer = self.judge_failure(first.witness, diversion.order, ending)?;
+                answers.push((first.owner, answer));
+                waiting.retain(|it| it.witness.always_asked || !answer.notices());
+            } else {
+                // They ran in the order of their names. The first that did not pass goes next, alone.
+                let outcomes = self.outcomes();
+                batch.sort_by_key(|it| {
+                    let name = &it.witness.test.name;
+                    (outcomes.get(name) == Some(&Outcome::Passed), name)
+                });
+                suspect = Some(batch[0].owner);
+                waiting.splice(..0, batch);
             }
         }
         Ok(answers)
     }
 
-    /// Whether the tests pass, fail, or take too long.
-    fn attempt(&self, tests: &[&Witness], order: Order) -> Result<Ending> {
+    /// A failure that does not come again may not have been the diversion's doing.
+    fn judge_failure(&self, test: &Witness, order: Order, ending: Ending) -> Result<Answer> {
+        if ending != Ending::Spun && self.attempt(&[test], unrecorded(order))? == Ending::Succeeded
+        {
+            self.scrutinise(test)?;
+            return Ok(Answer::Wavered);
+        }
+        Ok(if ending == Ending::Failed { Answer::Failed } else { Answer::TimedOut })
+    }
+
+    fn scrutinise(&self, test: &Witness) -> Result<()> {
+        (0..SCRUTINY).try_for_each(|_| self.confirm(&[test]))
+    }
+
+    /// Of the tests that the last run got to the end of.
+    fn outcomes(&self) -> HashMap<String, Outcome> {
+        let results = self.directory.transcript().results.into_iter();
+        results.map(|(name, outcome)| (Transcript::bare(&name).to_owned(), outcome)).collect()
+    }
+
+    /// It succeeds if the tests pass, whatever their program's status then is.
+    fn attempt(&self, tests: &[&Witness], trial: Trial) -> Result<Ending> {
         let normals = tests.iter().filter_map(|test| test.normal);
         let (expected, normal) =
             normals.reduce(|all, it| (all.0, all.1.and(it.1))).context("they have run")?;
-        Ok(match self.run(tests, order, normal)?.0 {
-            Ending::TimedOut => Ending::TimedOut,
+        Ok(match self.run(tests, trial, normal)?.0 {
             ending if ending == expected => Ending::Succeeded,
-            _ => Ending::Failed,
+            Ending::Succeeded => Ending::Failed,
+            ending => ending,
         })
     }
 
-    fn is_steady(&self, test: &Witness) -> Result<bool> {
-        if test.is_steady.get().is_none() {
-            let runs = (0..CONFIRMATIONS).map(|_| self.attempt(&[test], Order::default()));
-            let _ = test
-                .is_steady
-                .set(runs.collect::<Result<Vec<_>>>()?.iter().all(|&it| it == Ending::Succeeded));
-        }
-        Ok(test.is_evidence())
-    }
-
-    fn run(&self, tests: &[&Witness], order: Order, normal: Cost) -> Result<(Ending, Cost)> {
+    fn run(&self, tests: &[&Witness], trial: Trial, normal: Cost) -> Result<(Ending, Cost)> {
         let prepare = || {
             let _ = fs::remove_dir_all(&self.directory.0);
             fs::create_dir(&self.directory.0)?;
@@ -162,67 +188,48 @@ impl<'a> Bench<'a> {
         if has_harness {
             command
                 .args(["--exact", "--include-ignored", "--test-threads=1"])
-                .args(tests.iter().map(|it| &it.name));
+                .args(tests.iter().map(|it| &it.test.name));
         }
-        let Order { switch, from, to, puts_off } = order;
-        let trial = Trial {
-            run: self.number,
-            leader: std::process::id().into(),
-            switch,
-            from,
-            to,
-            puts_off: puts_off.into(),
-        };
-        command
-            .env(Trial::VARIABLE.to_str()?, trial.to_string())
-            .stdin(Stdio::null())
-            .stdout(output)
-            .stderr(Stdio::null());
+        command.stdin(Stdio::null()).stdout(output).stderr(Stdio::null());
         // Nobody will read a backtrace, and making one takes longer than most tests.
-        let (ending, cost) = process::run(command.env("RUST_BACKTRACE", "0"), normal)?;
+        let (ending, cost) = process::run(command.env("RUST_BACKTRACE", "0"), trial, normal)?;
         let is_cut_short = ending == Ending::Succeeded
             && has_harness
             && self.directory.transcript().failures.is_none();
         Ok((if is_cut_short { Ending::Failed } else { ending }, cost))
     }
 
-    /// Of tests that have just passed, those that were really sent the other way.
-    fn diverted(
-        &self,
-        diversion: &Diversion,
-        batch: &[(OwnerId, &Witness, &Choices)],
-    ) -> Vec<(OwnerId, Option<bool>)> {
-        let names: Vec<&str> = batch.iter().map(|it| &*it.1.name).collect();
-        let trees = self
-            .reader
-            .read(&self.directory, &batch[0].1.launch.binary, &names)
-            .unwrap_or_default();
-        let (Some(marks), Ok(flow)) =
-            (trees.get(&diversion.order.switch), &diversion.function.code.flow)
-        else {
-            return Vec::new();
-        };
+    /// What the records show of tests that have just passed.
+    fn read_passes(&self, diversion: &Diversion, batch: &[Taker]) -> Answers {
+        let names: Vec<&str> = batch.iter().map(|it| &*it.witness.test.name).collect();
+        let binary = &batch[0].witness.launch.binary;
+        let trees = self.reader.read(&self.directory, binary, &names).unwrap_or_default();
+        let Diversion { flow, node, order, .. } = *diversion;
         let (decoder, tree) = (Decoder::new(flow), trees.get(&diversion.function.code.id.bits()));
         let others = |choices: &Choices| -> Choices {
-            choices
-                .iter()
-                .copied()
-                .filter(|(link, _)| Some(flow.graph.links[*link].from) != diversion.node)
-                .collect()
+            let all = choices.iter().copied();
+            all.filter(|(link, _)| Some(flow.graph.links[*link].from) != node).collect()
         };
-        let sent = batch
-            .iter()
-            .enumerate()
-            .filter(|(position, _)| !marks.calls_of(OwnerId::new(*position)).is_empty());
-        let changes = sent.map(|(position, &(owner, _, normal))| {
-            let events = tree.and_then(|tree| {
-                candidates::events_of(flow, &decoder, tree, OwnerId::new(position))
-            });
-            (
-                owner,
-                events.map(|events| others(&candidates::choices(flow, &events)) != others(normal)),
-            )
+        let answers = batch.iter().enumerate().map(|(position, taker)| {
+            let own = OwnerId::new(position);
+            let has_mark = |key| trees.get(&key).is_some_and(|it| !it.calls_of(own).is_empty());
+            let answer = if has_mark(Trial::missed(order.switch)) {
+                Answer::PastTheArm
+            } else if has_mark(order.switch) {
+                let events = tree.and_then(|tree| candidates::events_of(flow, &decoder, tree, own));
+                let choices = events.map(|events| candidates::choices(flow, &events));
+                Answer::Passed(choices.map(|it| others(&it) != others(taker.choices)))
+            } else {
+                Answer::NotSent
+            };
+            (taker.owner, answer)
         });
-        changes.collect()
+        answers.collect()
     }
+}
+
+/// A trial of which only the outcome is wanted.
+fn unrecorded(Order { switch, from, to, puts_off }: Order) -> Trial {
+    let (puts_off, function) = (puts_off.into(), Trial::NO_FUNCTION);
+    Trial { switch, from, to, puts_off, function, ..Trial::default() }
 }

@@ -1,10 +1,12 @@
 //! Tells whether a test has been edited or deleted since a session ran it.
 
-use super::session::{Session, TestRecord};
+use super::session::{Session, Snapshot, TestRecord, Tracing};
 use crate::project::naming::unraw;
 use crate::project::{File, Project, Suite, TargetId, TargetKind, WrittenTest};
 use cfgmark_flow::tests_listed_fingerprint;
 use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::SystemTime;
 
 pub struct Freshness<'p> {
     project: &'p Project,
@@ -110,6 +112,28 @@ impl<'p> Freshness<'p> {
     fn modules(&self, target: TargetId, name: &str) -> impl Iterator<Item = &Vec<&'p File>> {
         let prefixes = name.rmatch_indices("::").map(|(at, _)| &name[..at + 2]).chain([""]);
         prefixes.filter_map(move |prefix| self.files.get(&target)?.get(prefix))
+    }
+}
+
+/// The tests that are as they were in a snapshot.
+pub struct UnchangedTests<'p> {
+    freshness: Freshness<'p>,
+    /// It holds only the snapshot. A workspace with no target has none.
+    session: Option<Session>,
+}
+
+impl<'p> UnchangedTests<'p> {
+    pub fn new(project: &'p Project, snapshot: Snapshot) -> UnchangedTests<'p> {
+        let session = project.workspace.targets.ids().next().map(|any| Session {
+            snapshot: Some(Arc::new(snapshot)),
+            ..Session::new(project, Suite::Target(any), SystemTime::now(), Tracing::Everything)
+        });
+        UnchangedTests { freshness: Freshness::new(project), session }
+    }
+
+    pub fn has(&self, suite: Suite, name: &str) -> bool {
+        let test = TestRecord::listed(name, false);
+        self.session.as_ref().is_some_and(|it| self.freshness.age(it, suite, &test) == Age::Same)
     }
 }
 

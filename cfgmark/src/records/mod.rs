@@ -8,6 +8,7 @@ mod session;
 mod store;
 
 pub use choose::{Choice, choose};
+pub use freshness::UnchangedTests;
 pub use raw::driven::{About, RunDir, Style, prepare};
 pub use raw::entries;
 pub use raw::trials::{TrialReader, starts};

@@ -53,6 +53,15 @@ impl Store {
         self.build_dir.join("cfgmark/diverted")
     }
 
+    /// The file of what `cfgmark divert` has found.
+    pub fn diversions(&self) -> PathBuf {
+        self.findings().join("diversions.json")
+    }
+
+    fn findings(&self) -> PathBuf {
+        self.build_dir.join("cfgmark/findings")
+    }
+
     pub fn forget_diverted(&self, _: &Lock) -> Result<()> {
         [format::PENDING, format::CATALOGS]
             .iter()
@@ -193,6 +202,7 @@ impl Store {
         let all = raw.into_iter().chain([
             self.sessions(),
             self.merged(),
+            self.findings(),
             self.traced().join(format::PENDING),
         ]);
         let present: Vec<PathBuf> = all.filter(|it| it.exists()).collect();

@@ -20,12 +20,15 @@ pub fn text(out: &mut dyn Write, findings: &Findings, in_full: bool) -> Result<(
         (&a.function, a.place.span, &a.step, &a.coincidental_tests)
             == (&b.function, b.place.span, &b.step, &b.coincidental_tests)
     };
-    for diagnostic in unnoticed.chunk_by(alike).map(finding).chain(problems.iter().cloned()) {
+    for diagnostic in
+        unnoticed.chunk_by(alike).map(|it| finding(it, in_full)).chain(problems.iter().cloned())
+    {
         writeln!(out, "{}\n", diagnostic.render())?;
     }
 
     let mut table = Table::default();
-    let is_shown = |it: &&Diverted| it.result != Verdict::Unnoticed && in_full;
+    let is_shown =
+        |it: &&Diverted| it.result != Verdict::Unnoticed && (in_full || it.has_own_answer);
     for it in diversions.iter().filter(is_shown).chain(justified.iter().filter(|_| in_full)) {
         table.row([Cell::left(&it.place), Cell::left(format!("{}, sent to {}", it.step, it.to))]);
         let verb = if it.result == Verdict::Timeout { "never ended" } else { "noticed" };
@@ -60,7 +63,7 @@ pub fn text(out: &mut dyn Write, findings: &Findings, in_full: bool) -> Result<(
         writeln!(
             out,
             "{HEADING}Failing or flaky, and so no evidence{HEADING:#}\n  {}\n",
-            named(no_evidence)
+            named(no_evidence, in_full)
         )?;
     }
 
@@ -84,7 +87,7 @@ fn section(out: &mut dyn Write, title: &str, table: &Table) -> Result<()> {
 }
 
 /// One step, with the other ways that the same tests pass on.
-fn finding(group: &[&Diverted]) -> Diagnostic {
+fn finding(group: &[&Diverted], in_full: bool) -> Diagnostic {
     let (first, ways) = (group[0], Words::join(group.iter().map(|it| it.to.clone()), ", or "));
     let how = if first.put_off { "for one more lap" } else { "each time" };
     let path = match group.iter().map(|it| it.path_changed).collect::<Option<Vec<bool>>>() {
@@ -98,15 +101,13 @@ fn finding(group: &[&Diverted]) -> Diagnostic {
     ))
     .code("unnoticed")
     .at(first.place.clone(), format!("forced {how}: {ways}"))
-    .note("passed", named(&first.coincidental_tests))
+    .note("passed", named(&first.coincidental_tests, in_full))
     .note("  path", path)
 }
 
-fn named(tests: &[String]) -> String {
-    let more = tests
-        .len()
-        .checked_sub(MOST_NAMED)
-        .filter(|&it| it > 0)
-        .map(|it| format!(", and {it} more"));
-    tests[..tests.len().min(MOST_NAMED)].join(", ") + &more.unwrap_or_default()
+fn named(tests: &[String], in_full: bool) -> String {
+    match tests.split_at_checked(MOST_NAMED).filter(|_| !in_full) {
+        Some((first, rest @ [_, ..])) => format!("{}, and {} more", first.join(", "), rest.len()),
+        _ => tests.join(", "),
+    }
 }

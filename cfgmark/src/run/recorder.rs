@@ -125,6 +125,7 @@ impl Recorder {
     fn recorder_command(&self, plan: &Plan, rustc: &OsStr, home: Home) -> Command {
         let mut command = self.command(plan, rustc, RECORDER, "src/lib.rs");
         command.args(["-Copt-level=3", "--cfg=cfgmark_driven", "--cfg=feature=\"record\""]);
+        command.args((plan.purpose == super::Purpose::Divert).then_some("--cfg=cfgmark_diverting"));
         command.arg("--emit=metadata,link");
         command.arg(format!("-Crelocation-model={}", home.relocation_model()));
         command
