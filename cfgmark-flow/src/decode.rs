@@ -117,8 +117,7 @@ impl<'a> Decoder<'a> {
     /// call of this function could have made the stretch.
     pub fn decode(&self, stretch: Stretch, mut emit: impl FnMut(HopId)) -> Option<()> {
         let probes = &self.flow.probes;
-        let known = |probe: ProbeId| (probe.index() < probes.len()).then_some(probe);
-        let mut at = known(stretch.first)?;
+        let mut at = self.known(stretch.first)?;
         let mut unread = stretch.word.checked_ilog2()?.checked_sub(probes[at].width)?;
         if at.index() == 0 {
             emit(self.start);
@@ -126,8 +125,15 @@ impl<'a> Decoder<'a> {
         while unread > 0 || at != stretch.last {
             emit(self.step(&mut at, stretch.word, &mut unread)?);
         }
-        let ways = &self.ways[at];
-        let whole = match stretch.then {
+        self.after(at, stretch.then, emit)
+    }
+
+    /// Gives the hops from the probe `at` to what came next. For a call that broke, they go as far
+    /// as it surely got, and then comes [`Event::Broke`]. Returns nothing if there is no such probe.
+    #[inline]
+    pub fn after(&self, at: ProbeId, then: Then, mut emit: impl FnMut(HopId)) -> Option<()> {
+        let ways = &self.ways[self.known(at)?];
+        let whole = match then {
             Then::Probe(next) => ways.onward.iter().find(|way| way.0 == next).map(|way| way.1),
             Then::Left => ways.to_exit,
             Then::Panicked | Then::Lost => ways.panics.then_some(ways.certain),
@@ -141,10 +147,19 @@ impl<'a> Decoder<'a> {
             emit(ways.certain);
         }
         emit(self.broke);
-        if let Then::Probe(next) = stretch.then {
-            emit(self.ways[known(next)?].arrival);
+        if let Then::Probe(next) = then {
+            emit(self.ways[self.known(next)?].arrival);
         }
         Some(())
+    }
+
+    /// What a call passes after the probe `at` before any choice, or any code that could fail.
+    pub fn certain(&self, at: ProbeId) -> Option<HopId> {
+        Some(self.ways[self.known(at)?].certain)
+    }
+
+    fn known(&self, probe: ProbeId) -> Option<ProbeId> {
+        (probe.index() < self.ways.len()).then_some(probe)
     }
 }
 

@@ -9,6 +9,8 @@ use std::fmt::Write;
 
 /// The local that holds a call's frame. Code that already names it is already traced.
 pub const FRAME: &str = "__cfgmark";
+/// In a deep build, what the runtime's `index`, `show` and `address` take first. It is `Copy`.
+pub const CALL: &str = "__cfgmark.s";
 /// The local that holds the mark of the part of a pattern that has failed.
 pub(crate) const BLAME: &str = "__cfgmark_blame";
 /// Stands for the path of the runtime's hidden module in [`Part::Code`].
@@ -28,6 +30,15 @@ pub struct Diverting {
     pub inserts: Vec<Insert>,
     /// Patterns to replace with `_`.
     pub blanks: Vec<Span>,
+}
+
+/// Which recorder the probes are written for. They stand in the same places for both.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Probing {
+    #[default]
+    Words,
+    /// Each probe calls the recorder, which keeps the order of all steps. [`CALL`] names the call.
+    Deep,
 }
 
 /// An expression takes its edition, its lints and its panic location from its first and last
@@ -136,9 +147,12 @@ fn mark(id: ProbeId, probe: &Probe) -> String {
 }
 
 impl Shape {
-    pub(crate) fn inserts(&self, id: ProbeId, probe: &Probe) -> Vec<Insert> {
+    pub(crate) fn inserts(&self, id: ProbeId, probe: &Probe, probing: Probing) -> Vec<Insert> {
         use Part::*;
-        let m = mark(id, probe);
+        let m = match probing {
+            Probing::Words => mark(id, probe),
+            Probing::Deep => format!("{CALL}.probe({});", id.index()),
+        };
         let code = |text: &str| Code(text.to_owned());
         let [pass, watch] = HELPERS.map(OpenCall);
         let surely = || code("if true||loop{}");
@@ -235,6 +249,12 @@ pub fn test_entry(test: &crate::Test) -> String {
 
 pub(crate) fn enter(id: Fingerprint) -> String {
     format!("let mut {FRAME}={RUNTIME}::enter({});", id.bits())
+}
+
+/// Has a deep build note when the call waits for the future `around`, and when it goes on.
+pub(crate) fn awaited(around: Around) -> Vec<Insert> {
+    use Part::*;
+    around.put([OpenCall("awaited"), Code(format!("{CALL},")), OpenParen], [CloseParen, CloseParen])
 }
 
 /// An arm that runs `action` if `pattern` matches, and is never taken.

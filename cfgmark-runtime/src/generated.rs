@@ -11,6 +11,7 @@ use core::task::{Context, Poll};
     )),
     path = "inert.rs"
 )]
+#[cfg_attr(cfgmark_deep, path = "deep/mod.rs")]
 mod record;
 
 #[cfg(not(cfgmark_driven))]
@@ -22,7 +23,9 @@ pub use cfgmark_macros::{__intend_last as intend_last, __trace as trace};
 pub use core::cfg;
 #[cfg(not(cfgmark_driven))]
 pub use outcome::{Expect, Judge, run_test};
-pub use record::{Frame, enter, mark, start};
+pub use record::start;
+#[cfg(not(cfgmark_deep))]
+pub use record::{Frame, enter, mark};
 
 /// Runs a probe after `value` is made.
 #[inline(always)]

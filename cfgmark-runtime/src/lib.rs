@@ -41,6 +41,16 @@ pub use cfgmark_macros::{intend, trace_paths};
 #[doc(hidden)]
 pub mod format;
 
+#[cfg(any(cfgmark_deep, feature = "sources"))]
+#[doc(hidden)]
+#[path = "deep/format.rs"]
+pub mod deep_format;
+
+#[cfg(any(cfgmark_deep, feature = "sources"))]
+#[doc(hidden)]
+#[path = "deep/values.rs"]
+pub mod deep_values;
+
 #[cfg(feature = "record")]
 #[doc(hidden)]
 #[path = "generated.rs"]
@@ -60,6 +70,11 @@ macro_rules! label {
 #[cfg(feature = "sources")]
 #[doc(hidden)]
 pub const SOURCES: &[(&str, &str)] = &[
+    ("deep/format.rs", include_str!("deep/format.rs")),
+    ("deep/interface.rs", include_str!("deep/interface.rs")),
+    ("deep/log.rs", include_str!("deep/log.rs")),
+    ("deep/mod.rs", include_str!("deep/mod.rs")),
+    ("deep/values.rs", include_str!("deep/values.rs")),
     ("format.rs", include_str!("format.rs")),
     ("generated.rs", include_str!("generated.rs")),
     ("inert.rs", include_str!("inert.rs")),

@@ -38,7 +38,10 @@ impl Builder<'_, '_> {
                 self.exit(ExitKind::Return, self.extent(expr));
             }
             Expr::Await(e) => {
-                let (around, ()) = self.around(self.extent(&e.base), |this| this.expr(&e.base));
+                let base = self.extent(&e.base);
+                let (around, (inner, ())) =
+                    self.around(base, |this| this.around(base, |this| this.expr(&e.base)));
+                self.context.deep.extend(rewrite::awaited(inner));
                 self.code(Risk::Leaves, self.span(e.await_token.span));
                 if let Some(point) = self.push(Kind::Probe(None)) {
                     self.after_awaits.push(point);

@@ -32,6 +32,9 @@ pub(crate) struct Context<'a> {
     pub inserts: Vec<Insert>,
     pub const_inserts: Vec<Insert>,
     pub diverting: crate::rewrite::Diverting,
+    pub probing: rewrite::Probing,
+    /// The notes that a deep build has on top of its probes.
+    pub deep: Vec<Insert>,
     pub unmeasured: Vec<(Span, String)>,
     /// Items declared inside the bodies, for the outline to read next.
     pub items: Vec<TokenStream>,
@@ -117,6 +120,8 @@ impl<'a> Context<'a> {
             inserts,
             const_inserts,
             diverting,
+            probing: Default::default(),
+            deep: Vec::new(),
             unmeasured,
             items,
             turn: 0,
@@ -145,7 +150,7 @@ impl<'a> Context<'a> {
             let known = self.inserts.len();
             for (point, shape) in shapes {
                 if let Some(probe) = flow.points[point].probe() {
-                    self.inserts.extend(shape.inserts(probe, &flow.probes[probe]));
+                    self.inserts.extend(shape.inserts(probe, &flow.probes[probe], self.probing));
                 }
             }
             let mut parts = self.inserts[known..].iter().flat_map(|insert| &insert.parts);
@@ -185,7 +190,7 @@ impl<'a> Context<'a> {
         self.const_inserts.extend(start.put([Part::Code(rewrite::enter_const(id))]));
         for (point, shape) in shapes {
             if let Some(probe) = flow.points[point].probe() {
-                self.const_inserts.extend(shape.inserts(probe, &flow.probes[probe]));
+                self.const_inserts.extend(shape.inserts(probe, &flow.probes[probe], self.probing));
             }
         }
     }

@@ -57,7 +57,7 @@ impl Scanner<'_> {
             self.test(item, body, &owner);
         }
 
-        let mut context = Context::new(self.source, &self.local_macros);
+        let mut context = self.context();
         owner.identity.is_const = signature.is_const;
         let refusal = match &parsed {
             Err(error) => {
@@ -113,9 +113,15 @@ impl Scanner<'_> {
             }
             return;
         };
-        let mut context = Context::new(self.source, &self.local_macros);
+        let mut context = self.context();
         context.build_inner(owner.identity.clone(), &stmts);
         self.finish(context.into(), &owner);
+    }
+
+    fn context(&self) -> Context<'_> {
+        let mut context = Context::new(self.source, &self.local_macros);
+        context.probing = self.probing;
+        context
     }
 
     fn owner(&mut self, item: &Item, name: &Ident, outer: &Scope) -> Owner {
@@ -207,6 +213,7 @@ impl Scanner<'_> {
                 inserts: built.inserts,
                 const_inserts: built.const_inserts,
                 diverting: built.diverting,
+                deep: built.deep,
             });
         }
         // An item in a body may lie in a block that `#[cfg]` removes.
@@ -223,15 +230,16 @@ struct Built {
     inserts: Vec<Insert>,
     const_inserts: Vec<Insert>,
     diverting: crate::rewrite::Diverting,
+    deep: Vec<Insert>,
     unmeasured: Vec<(Span, String)>,
     items: Vec<TokenStream>,
 }
 
 impl From<Context<'_>> for Built {
     fn from(
-        Context { bodies, inserts, const_inserts, diverting, unmeasured, items, .. }: Context,
+        Context { bodies, inserts, const_inserts, diverting, deep, unmeasured, items, .. }: Context,
     ) -> Built {
-        Built { bodies, inserts, const_inserts, diverting, unmeasured, items }
+        Built { bodies, inserts, const_inserts, diverting, deep, unmeasured, items }
     }
 }
 

@@ -17,6 +17,7 @@ pub(super) struct Scanner<'a> {
     pub package: Option<Macros>,
     /// How many functions have had each long name, as `#[cfg]` twins do.
     pub seen_names: HashMap<String, usize>,
+    pub probing: Probing,
 }
 
 /// The items around the one being read.
@@ -55,8 +56,9 @@ impl<'a> Scanner<'a> {
         file: Fingerprint,
         tokens: TokenStream,
     ) -> Result<Self, Problem> {
-        let (outline, local_macros, package, seen_names) = Default::default();
-        let mut scanner = Scanner { source, file, outline, local_macros, package, seen_names };
+        let (outline, local_macros, package, seen_names, probing) = Default::default();
+        let mut scanner =
+            Scanner { source, file, outline, local_macros, package, seen_names, probing };
         scanner.survey(tokens, 0)?;
         Ok(scanner)
     }

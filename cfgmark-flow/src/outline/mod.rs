@@ -19,7 +19,7 @@ mod tests;
 mod wrappers;
 
 use crate::intent::Intent;
-use crate::rewrite::{Diverting, Insert};
+use crate::rewrite::{Diverting, Insert, Probing};
 use crate::{CfgId, Fingerprint, Flow, Id, Source, Span};
 use std::collections::BTreeSet;
 
@@ -105,6 +105,8 @@ pub struct Unit {
     /// The probes of a `const fn`, which need the recorder that `cfgmark test` builds.
     pub const_inserts: Vec<Insert>,
     pub diverting: Diverting,
+    /// The notes of a deep build.
+    pub deep: Vec<Insert>,
 }
 
 #[derive(Debug)]
@@ -162,7 +164,7 @@ pub struct Problem {
 impl Outline {
     /// `file` is from [`Fingerprint::of_file`]. Call this on a thread with [`STACK_BYTES`] of stack.
     pub fn read(source: &Source, file: Fingerprint) -> Result<Outline, Problem> {
-        Outline::scan(source, file, None)
+        Outline::scan(source, file, None, Probing::Words)
     }
 
     /// The same, knowing the macros of the file's whole package. That decides which calls of them
@@ -172,13 +174,23 @@ impl Outline {
         file: Fingerprint,
         package: &Macros,
     ) -> Result<Outline, Problem> {
-        Outline::scan(source, file, Some(package))
+        Outline::scan(source, file, Some(package), Probing::Words)
+    }
+
+    /// The same, with the inserts of a deep build in place of the usual ones.
+    pub fn read_deep(
+        source: &Source,
+        file: Fingerprint,
+        package: &Macros,
+    ) -> Result<Outline, Problem> {
+        Outline::scan(source, file, Some(package), Probing::Deep)
     }
 
     fn scan(
         source: &Source,
         file: Fingerprint,
         package: Option<&Macros>,
+        probing: Probing,
     ) -> Result<Outline, Problem> {
         let tokens = source.tokens().map_err(|error| Problem {
             span: source.span(error.span()),
@@ -187,7 +199,7 @@ impl Outline {
         let mut scanner = items::Scanner::new(source, file, tokens.clone())?;
         let mut known = package.cloned();
         known.iter_mut().for_each(|known| known.extend(&scanner.outline.macros));
-        scanner.package = known;
+        (scanner.package, scanner.probing) = (known, probing);
         scanner.outline.observers = observers::find(source, tokens.clone());
         scanner.items(tokens, &items::Scope::default());
         Ok(scanner.outline)

@@ -20,6 +20,7 @@ const EINTR: c_int = 4;
 const DIRENT_NAME: usize = 19;
 
 #[cfg(cfgmark_driven)]
+#[path = "sys/own_thread.rs"]
 mod own_thread;
 #[cfg(cfgmark_driven)]
 pub(super) use own_thread::*;
@@ -34,6 +35,8 @@ mod c {
         pub fn dirfd(directory: *mut c_void) -> c_int;
         pub safe fn __errno_location() -> *mut c_int;
         pub fn getenv(name: *const c_char) -> *const c_char;
+        #[cfg(cfgmark_deep)]
+        pub fn madvise(at: *mut u8, length: usize, advice: c_int) -> c_int;
         pub fn mkdir(path: *const c_char, mode: c_uint) -> c_int;
         pub fn mmap(
             at: *mut u8,
@@ -145,6 +148,20 @@ impl Descriptor {
         let file = unsafe { c::open(path.as_c(), flags | O_CLOEXEC, 0o666 as c_uint) };
         (file >= 0).then(|| Descriptor(file))
     }
+
+    fn reserve(&self, offset: u64, length: usize) -> bool {
+        let mut tries =
+            core::iter::repeat_with(|| c::posix_fallocate(self.0, offset as i64, length as i64));
+        tries.find(|&error| error != EINTR) == Some(0)
+    }
+
+    fn map(&self, offset: u64, length: usize) -> Option<*mut u8> {
+        // SAFETY: the kernel picks an address that nothing else uses.
+        let start = unsafe {
+            c::mmap(null_mut(), length, PROT_READ_WRITE, MAP_SHARED, self.0, offset as i64)
+        };
+        (start.addr() != usize::MAX).then_some(start)
+    }
 }
 
 impl Drop for Descriptor {
@@ -241,15 +258,32 @@ pub(super) fn remove_files(directory: &Text, unwanted: impl Fn(&[u8]) -> bool) {
 /// Reserves disk space first: a write to a mapped hole on a full disk would kill the process.
 pub(super) fn map_file(path: &Text, offset: u64, length: usize) -> Result<*mut u8, u32> {
     let file = Descriptor::open(path, O_RDWR).ok_or(Header::NO_ACCESS)?;
-    let mut tries =
-        core::iter::repeat_with(|| c::posix_fallocate(file.0, offset as i64, length as i64));
-    if tries.find(|&error| error != EINTR) != Some(0) {
+    if !file.reserve(offset, length) {
         return Err(Header::NO_ROOM);
     }
-    // SAFETY: the kernel picks an address that nothing else uses.
-    let start =
-        unsafe { c::mmap(null_mut(), length, PROT_READ_WRITE, MAP_SHARED, file.0, offset as i64) };
-    if start.addr() == usize::MAX { Err(Header::NO_ACCESS) } else { Ok(start) }
+    file.map(offset, length).ok_or(Header::NO_ACCESS)
+}
+
+/// Maps more than the file may yet hold. Only what [`lengthen`] has reserved may be touched.
+#[cfg(cfgmark_deep)]
+pub(super) fn map_ahead(path: &Text, length: usize) -> Option<*mut u8> {
+    Descriptor::open(path, O_RDWR)?.map(0, length)
+}
+
+#[cfg(cfgmark_deep)]
+pub(super) fn lengthen(path: &Text, offset: u64, length: usize) -> bool {
+    Descriptor::open(path, O_RDWR).is_some_and(|file| file.reserve(offset, length))
+}
+
+/// Takes pages out of the process's memory. They stay in the file, and come back if touched.
+///
+/// # Safety
+/// The range must start a shared mapping of a file, and lie within it.
+#[cfg(cfgmark_deep)]
+pub(super) unsafe fn let_go(start: *mut u8, length: usize) {
+    const MADV_DONTNEED: c_int = 4;
+    // SAFETY: for such a mapping this changes no contents.
+    unsafe { c::madvise(start, length, MADV_DONTNEED) };
 }
 
 /// Zeroed memory. Running out of it ends the process, as it does for any Rust allocation.

@@ -175,7 +175,7 @@ pub fn progress(verb: &str, detail: String) {
     say(format!("{style}{verb:>12}{style:#} {detail}"));
 }
 
-fn waiting() {
+pub fn waiting() {
     progress("Blocking", "until another cfgmark in this workspace is done".to_owned());
 }
 

@@ -111,9 +111,7 @@ pub struct Ran {
 
 impl Running {
     pub fn start(&self) -> Result<(Project, Toolchain)> {
-        if !cfg!(all(target_os = "linux", target_pointer_width = "64")) {
-            return Err(Diagnostic::error("cfgmark records only on 64-bit Linux").into());
-        }
+        crate::run::check_platform()?;
         match self.cargo.color {
             Some(clap::ColorChoice::Always) => anstream::ColorChoice::Always.write_global(),
             Some(clap::ColorChoice::Never) => anstream::ColorChoice::Never.write_global(),

@@ -1,10 +1,12 @@
 //! What cfgmark knows of the standard test harness: its arguments and its output.
 
 mod output;
+mod panics;
 mod request;
 
 pub use output::Transcript;
-pub use request::{Listing, Request, list};
+pub use panics::Panic;
+pub use request::{Listing, Request, list, list_by};
 
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize,

@@ -84,8 +84,13 @@ impl Request {
 
 /// Asks a binary that has the standard harness. It runs no test.
 pub fn list(binary: &Path) -> Option<Listing> {
+    list_by(|| Command::new(binary))
+}
+
+/// The same, where `start` knows how to start it.
+pub fn list_by(start: impl Fn() -> Command) -> Option<Listing> {
     let ask = |more: &[&str]| {
-        let mut command = Command::new(binary);
+        let mut command = start();
         command.args(["--list", "--format=terse"]).args(more).stdin(Stdio::null());
         let output = command.output().ok().filter(|output| output.status.success())?;
         let text = String::from_utf8(output.stdout).ok()?;

@@ -62,6 +62,11 @@ impl Store {
         self.build_dir.join("cfgmark/findings")
     }
 
+    /// The same for deeper runs.
+    pub fn deep(&self) -> PathBuf {
+        self.build_dir.join("cfgmark/deep")
+    }
+
     pub fn forget_diverted(&self, _: &Lock) -> Result<()> {
         [format::PENDING, format::CATALOGS]
             .iter()
@@ -89,9 +94,20 @@ impl Store {
 
     /// Calls `on_wait` first if another command has the lock.
     pub fn lock(&self, on_wait: impl FnOnce()) -> Result<Lock> {
-        let path = self.build_dir.join("cfgmark/lock");
+        Store::lock_in(&self.build_dir.join("cfgmark"), on_wait)
+    }
+
+    /// Deeper runs share nothing with the rest, so a command may make one whatever it holds. This
+    /// removes what the last one left.
+    pub fn lock_deep(&self, on_wait: impl FnOnce()) -> Result<Lock> {
+        let lock = Store::lock_in(&self.deep(), on_wait)?;
+        remove(&self.deep().join(format::PENDING)).map(|()| lock)
+    }
+
+    fn lock_in(directory: &Path, on_wait: impl FnOnce()) -> Result<Lock> {
+        let path = directory.join("lock");
         let take = || -> std::io::Result<Lock> {
-            std::fs::create_dir_all(self.build_dir.join("cfgmark"))?;
+            std::fs::create_dir_all(directory)?;
             let file = File::create(&path)?;
             if flock(&file, FlockOperation::NonBlockingLockExclusive).is_err() {
                 on_wait();

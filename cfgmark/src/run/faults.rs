@@ -1,8 +1,8 @@
 //! What to leave as it is, when rewritten code does not compile and the original does.
 
+use super::Purpose;
 use super::plan::{self, BuildDir};
 use crate::project::{Function, Project};
-use crate::records::Tracing;
 use anyhow::Result;
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticSpan};
 use serde::{Deserialize, Serialize};
@@ -28,6 +28,18 @@ pub struct Refusals {
     pub functions: BTreeMap<u64, String>,
     /// Packages that cannot link std outside their unit tests.
     pub without_std: BTreeSet<String>,
+    /// In a deep build, a function first loses its notes, and only then its probes.
+    #[serde(default)]
+    notes: BTreeMap<u64, Notes>,
+}
+
+/// What a function has on top of its probes in a deep build.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Notes {
+    None,
+    /// Those that a trace is followed by, and no values for people.
+    Needed,
+    All,
 }
 
 impl Refusals {
@@ -36,10 +48,12 @@ impl Refusals {
         let mut refusals: Refusals = plan::read_json(&build.refusals()).unwrap_or_default();
         if std::mem::replace(&mut refusals.program, program) != program {
             refusals.functions.clear();
+            refusals.notes.clear();
         }
-        if !refusals.functions.is_empty() {
+        if !refusals.functions.is_empty() || !refusals.notes.is_empty() {
             let ids: BTreeSet<u64> = project.functions().map(|it| it.code.id.bits()).collect();
             refusals.functions.retain(|id, _| ids.contains(id));
+            refusals.notes.retain(|id, _| ids.contains(id));
         }
         let has_handler = project.files.rows().iter().any(|file| file.outline.has_panic_handler);
         if !has_handler && !refusals.without_std.is_empty() {
@@ -49,13 +63,16 @@ impl Refusals {
         refusals
     }
 
+    pub fn notes(&self, function: Function) -> Notes {
+        self.notes.get(&function.code.id.bits()).copied().unwrap_or(Notes::All)
+    }
+
     /// Takes the faults of the last build. Returns whether they gave anything new to refuse.
-    pub fn learn(&mut self, build: &BuildDir, project: &Project) -> Result<bool> {
-        let known = self.functions.len() + self.without_std.len();
+    pub fn learn(&mut self, build: &BuildDir, project: &Project, purpose: Purpose) -> Result<bool> {
+        let (known, mut blamed) = (self.without_std.len(), BTreeMap::new());
         // A library is built twice, so one round may well blame a function twice.
         let open = project.functions().filter(|it| {
-            Tracing::Everything.covers(it.marks())
-                && !self.functions.contains_key(&it.code.id.bits())
+            purpose.covers(it.marks()) && !self.functions.contains_key(&it.code.id.bits())
         });
         let open: Vec<Function> = open.collect();
         for path in crate::records::entries(&build.faults()) {
@@ -65,10 +82,22 @@ impl Refusals {
                 self.keep_std_from(project, &fault.package);
                 build.forget_builds();
             } else {
-                self.blame(project, &open, &fault);
+                blamed.extend(Refusals::blame(project, &open, &fault));
             }
         }
-        Ok(self.functions.len() + self.without_std.len() > known)
+        let is_new = !blamed.is_empty() || self.without_std.len() > known;
+        for (id, reason) in blamed {
+            let fewer = match self.notes.get(&id).copied().unwrap_or(Notes::All) {
+                Notes::All if purpose == Purpose::Deep => Notes::Needed,
+                Notes::Needed => Notes::None,
+                _ => {
+                    self.functions.insert(id, reason);
+                    continue;
+                }
+            };
+            self.notes.insert(id, fewer);
+        }
+        Ok(is_new)
     }
 
     fn keep_std_from(&mut self, project: &Project, name: &str) {
@@ -79,7 +108,7 @@ impl Refusals {
     }
 
     /// The search widens from the functions that errors point into, to their files, to the package.
-    fn blame(&mut self, project: &Project, open: &[Function], fault: &Fault) {
+    fn blame(project: &Project, open: &[Function], fault: &Fault) -> Vec<(u64, String)> {
         let is_in = |it: &Function, span: &DiagnosticSpan| {
             span.file_name == it.file.text.name
                 || project
@@ -114,9 +143,10 @@ impl Refusals {
             });
             let blamed: Vec<_> = blamed.collect();
             if !blamed.is_empty() {
-                return self.functions.extend(blamed);
+                return blamed;
             }
         }
+        Vec::new()
     }
 }
 

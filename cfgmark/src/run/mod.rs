@@ -13,16 +13,16 @@ mod rewrite;
 pub mod shims;
 mod toolchain;
 
+pub use faults::{Notes, Refusals};
 pub use launch::Launch;
 pub use toolchain::Toolchain;
 
 use crate::config::Config;
 use crate::project::{self, PackageId, Project, Suite, TargetKind};
-use crate::records::{self, Lock, Snapshot, Store};
+use crate::records::{self, Lock, Snapshot, Store, Tracing};
 use crate::words::count;
 use anyhow::{Context, Result, bail};
-use cfgmark_flow::{Fingerprint, Observer};
-use faults::Refusals;
+use cfgmark_flow::{Fingerprint, Marks, Observer};
 use plan::{BuildDir, Crate, Plan};
 use rayon::prelude::*;
 use recorder::{Home, Recorder};
@@ -47,6 +47,16 @@ pub enum Purpose {
     Record,
     /// Every choice can be forced, and each test can be started again.
     Divert,
+    /// Test code is traced too, and every step is written down. Cargo runs no test, but leaves how
+    /// to start each binary.
+    Deep,
+}
+
+impl Purpose {
+    /// Whether code with these marks gets probes.
+    fn covers(self, marks: Marks) -> bool {
+        self == Purpose::Deep || Tracing::Everything.covers(marks)
+    }
 }
 
 /// What to ask of cargo.
@@ -88,7 +98,7 @@ impl Driver<'_> {
                 }
                 return Ok(status);
             }
-            if !refusals.learn(&build, self.project)? {
+            if !refusals.learn(&build, self.project, self.purpose)? {
                 bail!(
                     "the traced build fails and the plain one does not, and no function can be found to blame"
                 );
@@ -100,10 +110,16 @@ impl Driver<'_> {
         }
     }
 
+    /// What the latest build left out, since it did not compile.
+    pub fn refusals(&self) -> Result<Refusals> {
+        Ok(Refusals::read(&self.build_dir()?, self.project))
+    }
+
     fn root(&self) -> PathBuf {
         match self.purpose {
             Purpose::Record => self.store.traced(),
             Purpose::Divert => self.store.diverted(),
+            Purpose::Deep => self.store.deep(),
         }
     }
 
@@ -204,6 +220,12 @@ impl Driver<'_> {
         }
         command.status().context("cannot run cargo")
     }
+}
+
+pub fn check_platform() -> Result<()> {
+    let can_record = cfg!(all(target_os = "linux", target_pointer_width = "64"));
+    anyhow::ensure!(can_record, "cfgmark records only on 64-bit Linux");
+    Ok(())
 }
 
 fn included_texts(project: &Project, package: PackageId) -> Vec<PathBuf> {

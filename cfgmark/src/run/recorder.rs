@@ -6,6 +6,7 @@
 
 mod rlib;
 
+use super::Purpose;
 use super::plan::Plan;
 use crate::files::replace_quickly;
 use anyhow::{Context, Result, ensure};
@@ -94,7 +95,11 @@ impl Recorder {
             while !metadata.exists() && !recorder.is_finished() {
                 std::thread::sleep(Duration::from_millis(2));
             }
-            let mut command = self.command(plan, rustc, CRATE, "src/interface.rs");
+            let root = match plan.purpose {
+                Purpose::Deep => "src/deep/interface.rs",
+                _ => "src/interface.rs",
+            };
+            let mut command = self.command(plan, rustc, CRATE, root);
             let interface =
                 succeed(command.arg(format!("--extern={RECORDER}=draft/lib{RECORDER}.rmeta")));
             (recorder.join().expect("it does not panic"), interface)
@@ -125,7 +130,8 @@ impl Recorder {
     fn recorder_command(&self, plan: &Plan, rustc: &OsStr, home: Home) -> Command {
         let mut command = self.command(plan, rustc, RECORDER, "src/lib.rs");
         command.args(["-Copt-level=3", "--cfg=cfgmark_driven", "--cfg=feature=\"record\""]);
-        command.args((plan.purpose == super::Purpose::Divert).then_some("--cfg=cfgmark_diverting"));
+        command.args((plan.purpose == Purpose::Divert).then_some("--cfg=cfgmark_diverting"));
+        command.args((plan.purpose == Purpose::Deep).then_some("--cfg=cfgmark_deep"));
         command.arg("--emit=metadata,link");
         command.arg(format!("-Crelocation-model={}", home.relocation_model()));
         command

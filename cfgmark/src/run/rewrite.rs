@@ -1,14 +1,13 @@
 //! Rewrites the files of each package into a mirror.
 
-use super::faults::Refusals;
+use super::faults::{Notes, Refusals};
 use super::mirror::Mirror;
 use super::plan::BuildDir;
 use super::{Purpose, recorder};
 use crate::config::Config;
 use crate::project::{File, Function, PackageId, Project};
-use crate::records::Tracing;
 use cfgmark_flow::rewrite::{self, Insert, Part};
-use cfgmark_flow::{Fingerprint, Observer, Span, Table};
+use cfgmark_flow::{Fingerprint, Macros, Observer, Outline, Span, Table, Unit};
 use rayon::prelude::*;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -44,13 +43,21 @@ impl Rewriter<'_> {
             };
             let base =
                 workspace.root.ancestors().find(holds_all).unwrap_or(Path::new("/")).to_owned();
+            let mut macros = Macros::default();
+            if self.purpose == Purpose::Deep {
+                files.iter().for_each(|file| macros.extend(&file.outline.macros));
+            }
             let readable = files
                 .par_iter()
                 .filter(|file| !file.text.source.text().is_empty() || file.problem.is_none());
             let texts = readable.map(|file| {
                 let leads = leads.get(&file.id).map_or(&[][..], Vec::as_slice);
                 let entries = test_entries.get(&file.id).map_or(&[][..], Vec::as_slice);
-                (file.path.clone(), self.rewrite(file, leads, entries, files, &base))
+                // The usual outline has no deep inserts, so that no other command pays for them.
+                let deep = (self.purpose == Purpose::Deep && !leads.is_empty())
+                    .then(|| Outline::read_deep(&file.text.source, file.id, &macros).ok());
+                let units = self.units(leads, deep.as_ref().and_then(Option::as_ref));
+                (file.path.clone(), self.rewrite(file, &units, entries, files, &base))
             });
             Mirror {
                 directory: self.build.mirrors().join(&package.name),
@@ -87,26 +94,46 @@ impl Rewriter<'_> {
     fn is_traced(&self, function: Function) -> bool {
         let marks = function.marks();
         self.project.starts_unit(function)
-            && Tracing::Everything.covers(marks)
-            && !self.config.excludes(function)
+            && self.purpose.covers(marks)
+            // Test code is often left out of the coverage, and a deeper run is no use without it.
+            && (!self.config.excludes(function) || (marks.test_code && self.purpose == Purpose::Deep))
             && !self.refusals.functions.contains_key(&function.code.id.bits())
+    }
+
+    /// The units that `leads` start, as `deep` has them if it is given.
+    fn units<'a>(
+        &self,
+        leads: &[Function<'a>],
+        deep: Option<&'a Outline>,
+    ) -> Vec<(&'a Unit, Notes)> {
+        let Some(deep) = deep else {
+            return leads.iter().map(|&it| (self.project.unit_of(it), Notes::None)).collect();
+        };
+        let notes = leads.iter().map(|&it| (it.code.id, self.refusals.notes(it)));
+        let notes: HashMap<Fingerprint, Notes> = notes.collect();
+        let lead = |unit: &Unit| deep.functions[unit.functions.start].id;
+        deep.units.iter().filter_map(|unit| Some((unit, *notes.get(&lead(unit))?))).collect()
     }
 
     fn rewrite(
         &self,
         file: &File,
-        leads: &[Function],
+        units: &[(&Unit, Notes)],
         entries: &[Insert],
         package: &[File],
         base: &Path,
     ) -> String {
         let (source, targets) = (&file.text.source, &self.project.workspace.targets);
-        let units = leads.iter().map(|&function| self.project.unit_of(function));
+        let notes = units.iter().filter(|it| it.1 >= Notes::Needed).flat_map(|it| &it.0.deep);
+        let units = units.iter().map(|it| it.0);
         let diverting =
             units.clone().map(|unit| &unit.diverting).filter(|_| self.purpose == Purpose::Divert);
         let inserts = units.flat_map(|unit| unit.inserts.iter().chain(&unit.const_inserts));
-        let inserts: Vec<&Insert> =
-            inserts.chain(entries).chain(diverting.clone().flat_map(|it| &it.inserts)).collect();
+        let inserts: Vec<&Insert> = inserts
+            .chain(entries)
+            .chain(notes)
+            .chain(diverting.clone().flat_map(|it| &it.inserts))
+            .collect();
         let replacements = file.outline.observers.iter().filter_map(|(span, observer)| {
             let text = match observer {
                 Observer::Column => {

@@ -132,7 +132,7 @@ impl RunDir {
         Ok(RunDir(path))
     }
 
-    pub(super) fn about(&self) -> Result<About> {
+    pub fn about(&self) -> Result<About> {
         serde_json::from_slice(&std::fs::read(self.0.join(ABOUT))?).context("it is damaged")
     }
 

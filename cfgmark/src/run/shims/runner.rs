@@ -65,6 +65,9 @@ pub fn run(plan: &Plan, arguments: Vec<OsString>) -> Result<ExitCode> {
     if plan.purpose != Purpose::Record {
         Launch::save(plan, &command, program.binary, program.binary, &directory.launch(0))?;
     }
+    if plan.purpose == Purpose::Deep {
+        return Ok(ExitCode::SUCCESS);
+    }
     #[cfg(target_os = "linux")]
     let _ = rustix::thread::set_current_timer_slack(std::num::NonZeroU64::new(UNTAGGED.into()));
     let status = match style {
