@@ -33,7 +33,7 @@ fn unannotated_functions_give_the_expected_verdicts_and_figures() {
 }
 
 fn check_figures(project: &Project, expected: &toml::Table) {
-    for case in expected["control"].as_array().unwrap() {
+    for case in ["control", "data"].iter().flat_map(|kind| expected[*kind].as_array().unwrap()) {
         let [function, tests] = ["function", "tests"].map(|key| case[key].as_str().unwrap());
         let report =
             project.report(&["--function", function, "--filter", tests, "--criterion=all"]);

@@ -53,8 +53,9 @@ impl<'a> Decoder<'a> {
         let points = &flow.points;
         let arrivals = arrival_routes(points);
         let mut hops = Table::default();
+        let entry = &points[points.entry()];
         let start =
-            hops.push(points[points.entry()].begins.map(Event::Begin).into_iter().collect());
+            hops.push(entry.begins.map(Event::Begin).into_iter().chain(entry.events()).collect());
         let broke = hops.push(vec![Event::Broke]);
         let ways = flow.probes.rows().iter().map(|probe| {
             let (mut onward, mut to_exit) = (Vec::new(), None);
@@ -170,9 +171,7 @@ fn events(points: &Points, route: &[PointId]) -> Vec<Event> {
         let (from, to) = (&points[pair[0]], &points[pair[1]]);
         events.extend(from.link.filter(|_| to.ends).map(Event::End));
         events.extend(to.begins.map(Event::Begin));
-        if let Kind::Event(event) = to.kind {
-            events.push(event);
-        }
+        events.extend(to.events());
     }
     events
 }

@@ -25,6 +25,8 @@ pub struct Flow {
     pub fixed: Vec<(Span, &'static str)>,
     /// The first statement of each run of code that no path reaches.
     pub dead_code: Vec<Span>,
+    /// What its function does to variables, and which body of that it is, at [`Depth::Data`].
+    pub data: Option<(std::sync::Arc<data::Data>, data::BodyId)>,
     pub(crate) points: Points,
     /// From each macro to each landing that it might `break` to.
     pub(crate) hidden_breaks: Vec<(PointId, PointId)>,
@@ -47,6 +49,7 @@ pub enum Event {
     Exit(ExitId),
     Label(LabelId),
     Cfg(CfgId, bool),
+    Op(data::OpId),
     /// The call left its link half way. If it goes on, it is from somewhere else.
     Broke,
     /// The call moved along no link: a guard ran again for another alternative of its pattern.
@@ -84,7 +87,7 @@ pub struct Decision {
     pub logic: Logic,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum DecisionKind {
     /// The test of an `if`, a `while` or a guard, or a boolean value.
     Boolean,
@@ -215,9 +218,7 @@ impl Flow {
         let mut events = Vec::new();
         for (_, point) in self.points.iter().filter(|(id, _)| reached[*id] && in_graph[*id]) {
             events.extend(point.begins.map(Event::Begin));
-            if let Kind::Event(event) = point.kind {
-                events.push(event);
-            }
+            events.extend(point.events());
         }
         events.sort_unstable();
         events.dedup();
@@ -244,8 +245,8 @@ impl Flow {
     pub fn events_by_link(&self) -> Table<LinkId, Vec<Event>> {
         let mut events = self.graph.links.with(Vec::new());
         for point in self.points.rows() {
-            if let (Some(link), Kind::Event(event)) = (point.link, &point.kind) {
-                events[link].push(*event);
+            if let Some(link) = point.link {
+                events[link].extend(point.events());
             }
         }
         events
@@ -261,11 +262,7 @@ impl Flow {
                 let onward = std::iter::successors(Some(junction), |it| {
                     Some(&points[*it.next.first()?]).filter(|next| next.link.is_none())
                 });
-                let passed = onward.filter_map(|it| match it.kind {
-                    Kind::Event(event) => Some(event),
-                    _ => None,
-                });
-                events[link] = passed.collect();
+                events[link] = onward.flat_map(Point::events).collect();
             }
         }
         events

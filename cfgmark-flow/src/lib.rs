@@ -7,6 +7,7 @@
 //! This crate does no I/O, and knows nothing of cargo, tests or criteria.
 
 mod build;
+pub mod data;
 mod decode;
 mod fingerprint;
 mod flow;

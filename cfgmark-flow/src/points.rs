@@ -3,6 +3,7 @@
 //! Points are numbered so that every edge goes forward, except the edges to the exit, to the head
 //! of a loop, and out of a [`Event::Skipped`].
 
+use crate::data::OpId;
 use crate::{Event, Id, LinkId, NodeKind, Outcome, PointId, ProbeId, Span, Table};
 
 pub(crate) type Points = Table<PointId, Point>;
@@ -19,6 +20,8 @@ pub(crate) struct Point {
     pub begins: Option<LinkId>,
     /// The link that a call is on as it leaves this point.
     pub link: Option<LinkId>,
+    /// A call that has passed this point has done these.
+    pub ops: Vec<OpId>,
 }
 
 #[derive(Clone, Debug)]
@@ -52,7 +55,14 @@ pub(crate) enum Risk {
 
 impl Point {
     pub fn new(kind: Kind) -> Point {
-        Point { kind, next: Vec::new(), turn: 0, ends: false, begins: None, link: None }
+        let (next, ops) = Default::default();
+        Point { kind, next, turn: 0, ends: false, begins: None, link: None, ops }
+    }
+
+    /// What a call does here, apart from beginning and ending links.
+    pub fn events(&self) -> impl Iterator<Item = Event> {
+        let own = if let Kind::Event(event) = self.kind { Some(event) } else { None };
+        own.into_iter().chain(self.ops.iter().copied().map(Event::Op))
     }
 
     pub fn probe(&self) -> Option<ProbeId> {

@@ -10,6 +10,7 @@ mod commands;
 mod config;
 mod cover;
 mod criteria;
+mod data;
 pub mod deep;
 mod diagnostic;
 mod divert;

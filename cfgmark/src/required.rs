@@ -6,6 +6,7 @@ use crate::criteria::detail::Detail;
 use crate::criteria::{Criterion, Reach, Shared, Status, TestNames, Total};
 use crate::diagnostic::{Diagnostic, Place};
 use crate::project::Function;
+use crate::report::model::PairReport;
 use crate::steps::{Steps, letters};
 use crate::study::{Rules, Study};
 use crate::words::Words;
@@ -40,6 +41,8 @@ pub struct RequiredPath {
     pub place: Place,
     pub path: String,
     pub text: Words,
+    #[serde(flatten)]
+    pub pair: Option<PairReport>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<Words>,
 }
@@ -77,6 +80,7 @@ impl Required {
         let (mut problems, shared) = (std::mem::take(&mut study.problems), Shared::default());
         let subject = study.subject(&tests, &shared, MOST_LISTED);
         let coverage = study.measure(&subject, criterion, &mut problems);
+        problems.extend(study.anomalies(&subject, &[criterion]));
         let (total, limit) = match coverage.total {
             Total::Exact(total) => (Some(total), None),
             Total::Limited(reason) => (None, Some(reason)),
@@ -109,6 +113,7 @@ impl Required {
             text: text.source.excerpt(node.span),
         });
         let required = needed.into_iter().map(|it| RequiredPath {
+            pair: it.defined.map(|defined| PairReport::new(defined, &text.place(it.span))),
             place: text.place(it.span),
             path: letters(&it.links),
             text: it.words,

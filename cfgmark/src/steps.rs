@@ -60,10 +60,7 @@ impl<'a> Steps<'a> {
     /// What sends a call down `link`, if it leaves a node with a choice.
     pub fn words(&self, link: LinkId) -> Option<Words> {
         let outcome = self.flow.graph.links[link].outcome.as_ref()?;
-        let words = match outcome.way {
-            Way::Arm => Words::default().code(format!("{} =>", outcome.subject)),
-            way => Words::default().code(&outcome.subject).text(" ").text(way.words()),
-        };
+        let words = said(&outcome.subject, outcome.way);
         Some(match self.ordinals[link] {
             Some(ordinal) => words.text(format!(" #{ordinal}")),
             None => words,
@@ -76,7 +73,7 @@ impl<'a> Steps<'a> {
 
     /// The words for one outcome of the code at `span`, numbered if its text stands elsewhere too.
     pub fn words_at(&self, text: &str, way: Way, span: Span) -> Words {
-        let words = Words::default().code(text).text(" ").text(way.words());
+        let words = said(text, way);
         let spans = self.spans.get(&(spelling(text), way)).filter(|spans| spans.len() > 1);
         match spans.and_then(|spans| spans.iter().position(|it| it.end == span.end)) {
             Some(position) => words.text(format!(" #{}", position + 1)),
@@ -188,4 +185,11 @@ fn readings(text: &str) -> impl Iterator<Item = (String, Way)> {
             ways.clone().into_iter().map(move |way| (subject.clone(), way))
         })
     })
+}
+
+fn said(subject: &str, way: Way) -> Words {
+    match way {
+        Way::Arm => Words::default().code(format!("{subject} =>")),
+        way => Words::default().code(subject).text(" ").text(way.words()),
+    }
 }

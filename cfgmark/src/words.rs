@@ -71,6 +71,14 @@ pub fn count(number: impl std::fmt::Display, noun: &str) -> String {
     format!("{number} {noun}{ending}")
 }
 
+/// `text`, cut to at most `width` characters.
+pub fn shorten(text: &str, width: usize) -> String {
+    match text.char_indices().nth(width) {
+        Some(_) => text.chars().take(width - 1).chain(['…']).collect(),
+        None => text.to_owned(),
+    }
+}
+
 /// `word` as one argument of a shell command.
 pub fn quoted(word: &str) -> String {
     let is_plain = word.chars().all(|it| it.is_alphanumeric() || "_-:./=,".contains(it));

@@ -138,7 +138,10 @@ impl Builder<'_, '_> {
             },
             Stmt::Expr(expr, Some(_)) => Some(expr),
             Stmt::Expr(expr, None) => return self.expr(expr),
-            Stmt::Macro(call) => return self.macro_call(&call.mac),
+            Stmt::Macro(call) => {
+                self.macro_call(&call.mac);
+                return self.note_end(|this| macros::extent(this.context.source, &call.mac));
+            }
             Stmt::Item(_) => None,
         };
         match value {

@@ -17,13 +17,13 @@ pub(super) enum Lead {
     Bare,
 }
 
-enum Form<'e> {
+pub(super) enum Form<'e> {
     Not(&'e Expr),
     Binary(Operator, &'e Expr, &'e Expr),
     Leaf(&'e Expr),
 }
 
-fn form(expr: &Expr) -> Form<'_> {
+pub(super) fn form(expr: &Expr) -> Form<'_> {
     let operator = |settled_by, short_circuit| Operator { settled_by, short_circuit };
     match expr {
         Expr::Paren(e) => form(&e.expr),
@@ -315,6 +315,6 @@ impl Builder<'_, '_> {
     }
 }
 
-fn unwrapped(expr: &Expr) -> &Expr {
+pub(super) fn unwrapped(expr: &Expr) -> &Expr {
     if let Expr::Paren(e) = expr { unwrapped(&e.expr) } else { expr }
 }

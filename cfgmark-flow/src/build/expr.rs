@@ -6,6 +6,11 @@ use syn::visit::{self, Visit};
 
 impl Builder<'_, '_> {
     pub(super) fn expr(&mut self, expr: &Expr) {
+        self.evaluate(expr);
+        self.note_end(|this| this.extent(expr));
+    }
+
+    fn evaluate(&mut self, expr: &Expr) {
         match expr {
             Expr::Binary(_) if branches::is_compound(expr) => self.value_decision(expr),
             Expr::Unary(_) if branches::is_compound(expr) => self.value_decision(expr),
@@ -201,7 +206,7 @@ pub(super) fn is_constructor(call: &syn::ExprCall) -> bool {
     name.is_some_and(|name| name.starts_with(char::is_uppercase))
 }
 
-fn is_compound_assignment(op: &syn::BinOp) -> bool {
+pub(super) fn is_compound_assignment(op: &syn::BinOp) -> bool {
     use syn::BinOp::*;
     matches!(
         op,

@@ -10,7 +10,7 @@ pub(crate) const REPETITION: &str = "__cfgmark_repetition";
 
 /// What a standard macro does with its arguments.
 #[derive(Clone, Copy)]
-enum Known {
+pub(super) enum Known {
     /// Evaluates this many, in order, and cannot show how they are written.
     Evaluates(usize),
     /// Evaluates the first, and can print its text.
@@ -22,7 +22,7 @@ enum Known {
     Inert,
 }
 
-fn known(name: &str) -> Option<Known> {
+pub(super) fn known(name: &str) -> Option<Known> {
     Some(match name {
         "vec" | "format" | "format_args" | "print" | "println" | "eprint" | "eprintln"
         | "write" | "writeln" => Known::Evaluates(usize::MAX),
@@ -43,8 +43,8 @@ fn known(name: &str) -> Option<Known> {
 impl Builder<'_, '_> {
     /// Handles `label!("name")`, and returns whether that is what `call` is.
     pub(super) fn label(&mut self, call: &syn::Macro) -> bool {
-        let is_label =
-            self.standard_name(call, &["cfgmark_runtime"]).is_some_and(|name| name == "label");
+        let is_label = standard_name(call, &["cfgmark_runtime"], self.context.local_macros)
+            .is_some_and(|name| name == "label");
         let Some(name) = is_label.then(|| call.parse_body::<syn::LitStr>().ok()).flatten() else {
             return false;
         };
@@ -54,30 +54,18 @@ impl Builder<'_, '_> {
         true
     }
 
-    /// The macro's name, if it is bare or under one of `crates`, and the file has not taken it.
-    fn standard_name(&self, call: &syn::Macro, crates: &[&str]) -> Option<String> {
-        let segments = &call.path.segments;
-        let name = segments.last()?.ident.to_string();
-        let standard = match segments.len() {
-            1 => !self.context.local_macros.contains(&name),
-            _ => crates.iter().any(|root| segments[0].ident == root),
-        };
-        standard.then_some(name)
-    }
-
     pub(super) fn macro_call(&mut self, call: &syn::Macro) {
         if self.label(call) {
             return;
         }
-        let span =
-            self.span(extent::path_start(&call.path)).to(self.span(call.delimiter.span().close()));
+        let span = extent(self.context.source, call);
         let name = call.path.segments.last().map(|last| last.ident.to_string()).unwrap_or_default();
         let place = match &*name {
             REPETITION => "a repetition in a macro's template".to_owned(),
             _ => format!("the arguments of `{name}!`"),
         };
-        let known =
-            self.standard_name(call, &["std", "core", "alloc"]).and_then(|name| known(&name));
+        let known = standard_name(call, &["std", "core", "alloc"], self.context.local_macros)
+            .and_then(|name| known(&name));
         if let Some(Known::Inert) = known {
             return self.code(Risk::None, span);
         }
@@ -142,6 +130,7 @@ impl Builder<'_, '_> {
         if shapes.has_own_probes() || shapes.closures {
             self.unseen(expr, place)
         } else {
+            self.walked.quoted.push(self.extent(expr));
             let outer = std::mem::replace(&mut self.is_quoted, true);
             self.expr(expr);
             self.is_quoted = outer;
@@ -169,8 +158,27 @@ impl Builder<'_, '_> {
     }
 }
 
+/// The macro's name, if it is bare or under one of `crates`, and the file has not taken it.
+pub(super) fn standard_name(
+    call: &syn::Macro,
+    crates: &[&str],
+    taken: &HashSet<String>,
+) -> Option<String> {
+    let segments = &call.path.segments;
+    let name = segments.last()?.ident.to_string();
+    let standard = match segments.len() {
+        1 => !taken.contains(&name),
+        _ => crates.iter().any(|root| segments[0].ident == root),
+    };
+    standard.then_some(name)
+}
+
+pub(super) fn extent(source: &Source, call: &syn::Macro) -> Span {
+    source.span(extent::path_start(&call.path)).to(source.span(call.delimiter.span().close()))
+}
+
 /// Up to `wanted` expressions between commas. The count of `vec![x; n]` is one too.
-fn arguments(input: ParseStream, wanted: usize) -> syn::Result<Vec<Expr>> {
+pub(super) fn arguments(input: ParseStream, wanted: usize) -> syn::Result<Vec<Expr>> {
     let mut arguments = Vec::new();
     while !input.is_empty() && arguments.len() < wanted {
         arguments.push(input.parse()?);
@@ -205,7 +213,7 @@ impl Shapes {
         self.branches || self.steps
     }
 
-    fn hides_code(&self) -> bool {
+    pub fn hides_code(&self) -> bool {
         self.branches || self.closures
     }
 }

@@ -8,6 +8,7 @@ mod branches;
 mod expr;
 mod extent;
 mod loops;
+mod lower;
 mod macros;
 mod matching;
 mod pattern_marks;
@@ -28,6 +29,7 @@ pub(crate) struct Context<'a> {
     pub source: &'a Source,
     /// Macros that the file defines, which therefore are not the standard ones of those names.
     pub local_macros: &'a HashSet<String>,
+    pub depth: Depth,
     pub bodies: Vec<Body>,
     pub inserts: Vec<Insert>,
     pub const_inserts: Vec<Insert>,
@@ -57,6 +59,18 @@ pub(crate) struct Identity {
 pub(crate) struct Body {
     pub identity: Identity,
     pub flow: Result<Flow, String>,
+    pub walked: Walked,
+}
+
+/// What the builder notes at [`Depth::Data`], for the walk that follows it.
+#[derive(Default)]
+pub(crate) struct Walked {
+    /// Each expression, with the point where it has been evaluated if a path leads there.
+    ends: Vec<(Span, Option<PointId>)>,
+    /// The code that must stay as it is written.
+    quoted: Vec<Span>,
+    /// Where the prologue goes.
+    start: Option<Place>,
 }
 
 /// What a body is made of.
@@ -88,6 +102,7 @@ struct Builder<'a, 'c> {
     identity: Identity,
     returns: Returns,
     flow: Flow,
+    walked: Walked,
     /// None where no path leads.
     tail: Option<Tail>,
     shapes: Vec<(PointId, Shape)>,
@@ -111,11 +126,12 @@ struct Builder<'a, 'c> {
 }
 
 impl<'a> Context<'a> {
-    pub fn new(source: &'a Source, local_macros: &'a HashSet<String>) -> Context<'a> {
+    pub fn new(source: &'a Source, local_macros: &'a HashSet<String>, depth: Depth) -> Context<'a> {
         let (bodies, inserts, const_inserts, diverting, unmeasured, items) = Default::default();
         Context {
             source,
             local_macros,
+            depth,
             bodies,
             inserts,
             const_inserts,
@@ -133,7 +149,8 @@ impl<'a> Context<'a> {
         let place = self.bodies.len();
         let mut builder = Builder::new(self, identity.clone(), returns);
         let (start, wrap) = builder.body(code);
-        let Builder { mut flow, shapes, after_awaits, marks, blames, .. } = builder;
+        builder.walked.start = Some(start);
+        let Builder { mut flow, walked, shapes, after_awaits, marks, blames, .. } = builder;
         let flow = probes::place(&mut flow.points, &after_awaits).map(|probes| {
             flow.probes = probes;
             links::derive(&mut flow);
@@ -176,7 +193,7 @@ impl<'a> Context<'a> {
             self.inserts.extend(close.put([Part::CloseParen, Part::CloseBrace]));
         }
         self.inserts.push(Insert { offset: start.offset, turn: start.turn, parts: prologue });
-        self.bodies.insert(place, Body { identity, flow });
+        self.bodies.insert(place, Body { identity, flow, walked });
     }
 
     fn add_const_probes(
@@ -214,6 +231,7 @@ impl<'a, 'c> Builder<'a, 'c> {
             identity,
             returns,
             flow,
+            walked: Walked::default(),
             tail,
             shapes,
             after_awaits,
@@ -294,6 +312,13 @@ impl<'a, 'c> Builder<'a, 'c> {
 
     fn extent(&self, expr: &Expr) -> Span {
         self.span(extent::first(expr)).to(self.span(extent::last(expr)))
+    }
+
+    /// Notes that the code at `span` has been evaluated.
+    fn note_end(&mut self, span: impl FnOnce(&Self) -> Span) {
+        if self.context.depth == Depth::Data {
+            self.walked.ends.push((span(self), self.tail.map(|tail| tail.point)));
+        }
     }
 
     fn text(&self, span: Span) -> String {

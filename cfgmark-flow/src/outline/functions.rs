@@ -38,6 +38,7 @@ impl Scanner<'_> {
         let Some(TokenTree::Ident(name)) = item.tokens.get(1) else { return };
         self.outline.has_panic_handler |= item.attrs.has("panic_handler");
         let mut owner = self.owner(item, name, scope);
+        let declared = self.declare_function(item, scope);
         let Some(body) = item.tokens.last().and_then(|last| group(last, Delimiter::Brace)) else {
             if item.tokens.last().is_some_and(templates::is_block_metavariable) {
                 self.list(&owner.scope, owner.body, BORROWED_BODY);
@@ -78,11 +79,16 @@ impl Scanner<'_> {
         };
         let Some(reason) = refusal else {
             context.build(owner.identity.clone(), Code::Block(block), signature.returns);
+            if let Some((syntax, declared)) = declared {
+                context.lower_function(&syntax, declared, block);
+            }
             return self.finish(context.into(), &owner);
         };
-        context
-            .bodies
-            .push(crate::build::Body { identity: owner.identity.clone(), flow: Err(reason) });
+        context.bodies.push(crate::build::Body {
+            identity: owner.identity.clone(),
+            flow: Err(reason),
+            walked: Default::default(),
+        });
         context.build_inner(owner.identity.clone(), stmts);
         self.finish(context.into(), &owner);
     }
@@ -115,11 +121,14 @@ impl Scanner<'_> {
         };
         let mut context = self.context();
         context.build_inner(owner.identity.clone(), &stmts);
+        if self.depth == Depth::Data {
+            context.lower_constant(&stmts);
+        }
         self.finish(context.into(), &owner);
     }
 
     fn context(&self) -> Context<'_> {
-        let mut context = Context::new(self.source, &self.local_macros);
+        let mut context = Context::new(self.source, &self.local_macros, self.depth);
         context.probing = self.probing;
         context
     }
@@ -259,7 +268,7 @@ fn parse(tokens: TokenStream) -> syn::Result<Parsed> {
 }
 
 /// Respells what only the 2015 edition allows, keeping each token's place.
-fn as_modern(tokens: TokenStream) -> TokenStream {
+pub(super) fn as_modern(tokens: TokenStream) -> TokenStream {
     let tokens: Vec<TokenTree> = tokens.into_iter().collect();
     let mut modern = TokenStream::new();
     for (index, token) in tokens.iter().enumerate() {

@@ -11,6 +11,7 @@ pub(super) const LOOSE_CODE: &str = "branches or closures in a macro, outside an
 pub(super) struct Scanner<'a> {
     pub source: &'a Source,
     pub file: Fingerprint,
+    pub depth: Depth,
     pub outline: Outline,
     pub local_macros: HashSet<String>,
     /// The macros of the whole package, unless the file is read alone.
@@ -28,6 +29,8 @@ pub(super) struct Scope {
     pub modules: Vec<ModuleName>,
     /// The macros in whose arguments it lies, each with its `!`.
     pub calls: String,
+    /// The type or trait whose braces it is right inside, and whether a trait has a say there.
+    pub owner: Option<(crate::data::Name, bool)>,
     pub marks: Marks,
 }
 
@@ -38,7 +41,8 @@ impl Scope {
             _ => format!("{outer}::{inner}"),
         };
         let (name, long_name) = (join(&self.name, name), join(&self.long_name, long_name));
-        Scope { name, long_name, modules: self.modules.clone(), calls: self.calls.clone(), marks }
+        let (modules, calls) = (self.modules.clone(), self.calls.clone());
+        Scope { name, long_name, modules, calls, owner: None, marks }
     }
 }
 
@@ -55,10 +59,11 @@ impl<'a> Scanner<'a> {
         source: &'a Source,
         file: Fingerprint,
         tokens: TokenStream,
+        depth: Depth,
     ) -> Result<Self, Problem> {
         let (outline, local_macros, package, seen_names, probing) = Default::default();
         let mut scanner =
-            Scanner { source, file, outline, local_macros, package, seen_names, probing };
+            Scanner { source, file, depth, outline, local_macros, package, seen_names, probing };
         scanner.survey(tokens, 0)?;
         Ok(scanner)
     }
@@ -147,11 +152,19 @@ impl<'a> Scanner<'a> {
             ("const" | "static", _, None) => self.constant(&item, scope),
             ("impl", _, Some(body)) => {
                 let (name, long_name) = names::of_impl(self, header);
-                self.items(body.stream(), &scope.within(&name, &long_name, marks));
+                if long_name.ends_with(" Copy>") {
+                    self.outline.declarations.copied.push(name.as_str().into());
+                }
+                let owner = Some((name.as_str().into(), long_name.contains(" as ")));
+                self.items(
+                    body.stream(),
+                    &Scope { owner, ..scope.within(&name, &long_name, marks) },
+                );
             }
             ("trait", [TokenTree::Ident(name), ..], Some(body)) => {
                 let name = names::of_ident(name);
-                self.items(body.stream(), &scope.within(&name, &name, marks));
+                let owner = Some((name.as_str().into(), true));
+                self.items(body.stream(), &Scope { owner, ..scope.within(&name, &name, marks) });
             }
             ("mod", [TokenTree::Ident(name)], _) => {
                 let name = names::of_ident(name);
@@ -166,7 +179,9 @@ impl<'a> Scanner<'a> {
                     }),
                 }
             }
-            ("struct" | "enum" | "union" | "type" | "use" | "extern", ..) => {}
+            ("type", ..) if scope.owner.is_some() => {}
+            ("struct" | "enum" | "type", ..) => self.declare_type(&item),
+            ("union" | "use" | "extern", ..) => {}
             _ => {
                 let marks = Marks { conditional: true, ..marks };
                 self.macro_item(&item, &Scope { marks, ..scope.clone() });

@@ -6,6 +6,7 @@
 mod attrs;
 mod bodies;
 mod calls;
+mod declared;
 mod functions;
 mod items;
 mod macros;
@@ -33,6 +34,14 @@ pub const MAX_NESTING: usize = 256;
 /// The stack that [`Outline::read`] needs for the longest chains of operators that rustc accepts.
 pub const STACK_BYTES: usize = 1 << 30;
 
+/// How much of a file to read. Functions have the same ids and graphs at either depth.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Depth {
+    Control,
+    /// Also [`Flow::data`] and [`Outline::declarations`].
+    Data,
+}
+
 #[derive(Debug, Default)]
 pub struct Outline {
     /// In source order, each followed by the closures and async blocks inside it.
@@ -48,6 +57,7 @@ pub struct Outline {
     pub macros: Macros,
     /// The names of those that it calls where an item could stand.
     pub called_macros: BTreeSet<String>,
+    pub declarations: crate::data::Declarations,
 }
 
 #[derive(Debug)]
@@ -164,7 +174,7 @@ pub struct Problem {
 impl Outline {
     /// `file` is from [`Fingerprint::of_file`]. Call this on a thread with [`STACK_BYTES`] of stack.
     pub fn read(source: &Source, file: Fingerprint) -> Result<Outline, Problem> {
-        Outline::scan(source, file, None, Probing::Words)
+        Outline::scan(source, file, None, Probing::Words, Depth::Control)
     }
 
     /// The same, knowing the macros of the file's whole package. That decides which calls of them
@@ -173,17 +183,18 @@ impl Outline {
         source: &Source,
         file: Fingerprint,
         package: &Macros,
+        depth: Depth,
     ) -> Result<Outline, Problem> {
-        Outline::scan(source, file, Some(package), Probing::Words)
+        Outline::scan(source, file, Some(package), Probing::Words, depth)
     }
 
-    /// The same, with the inserts of a deep build in place of the usual ones.
+    /// The same with data, and with the inserts of a deep build in place of the usual ones.
     pub fn read_deep(
         source: &Source,
         file: Fingerprint,
         package: &Macros,
     ) -> Result<Outline, Problem> {
-        Outline::scan(source, file, Some(package), Probing::Deep)
+        Outline::scan(source, file, Some(package), Probing::Deep, Depth::Data)
     }
 
     fn scan(
@@ -191,12 +202,13 @@ impl Outline {
         file: Fingerprint,
         package: Option<&Macros>,
         probing: Probing,
+        depth: Depth,
     ) -> Result<Outline, Problem> {
         let tokens = source.tokens().map_err(|error| Problem {
             span: source.span(error.span()),
             message: "this is not valid Rust: a bracket, string or comment is left open".to_owned(),
         })?;
-        let mut scanner = items::Scanner::new(source, file, tokens.clone())?;
+        let mut scanner = items::Scanner::new(source, file, tokens.clone(), depth)?;
         let mut known = package.cloned();
         known.iter_mut().for_each(|known| known.extend(&scanner.outline.macros));
         (scanner.package, scanner.probing) = (known, probing);

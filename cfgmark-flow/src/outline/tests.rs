@@ -5,7 +5,7 @@ use crate::*;
 fn read_among(definitions: &str, code: &str) -> Outline {
     let file = Fingerprint::of_file("", "");
     let macros = Outline::read(&Source::new(definitions.to_owned()), file).unwrap().macros;
-    Outline::read_among(&Source::new(code.to_owned()), file, &macros).unwrap()
+    Outline::read_among(&Source::new(code.to_owned()), file, &macros, Depth::Control).unwrap()
 }
 
 /// `expected` has each function, and then each unmeasured piece with a `?` before it.

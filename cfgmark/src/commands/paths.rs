@@ -1,6 +1,7 @@
 //! `cfgmark paths`.
 
 use super::{Bounds, Exit, Format, Output, criteria_help, read_project, say};
+use crate::criteria::Needs;
 use crate::diagnostic::Severity;
 use crate::project::selection::Selection;
 use crate::render;
@@ -32,6 +33,7 @@ impl Paths {
     pub fn run(self) -> Result<Exit> {
         let criterion = crate::criteria::named(&self.criterion)?;
         let project = read_project(&self.selection)?;
+        let project = if criterion.needs > Needs::Graph { project.with_data() } else { project };
         let function = project.pick_function(&self.function)?;
         let config = self.bounds.config(&project)?;
         let rules = Rules::new(&project, &config, |it| !project.is_selected(it.file));

@@ -5,7 +5,7 @@ mod outputs;
 use super::{Bounds, Exit, criteria_help, read_project, read_records};
 use crate::accepted::Accepted;
 use crate::config::{Config, Threshold};
-use crate::criteria::{self, Criterion};
+use crate::criteria::{self, Criterion, Needs};
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::project::naming::unraw;
 use crate::project::selection::Selection;
@@ -96,10 +96,14 @@ impl Options {
             (false, true) => Length::Short,
         };
         let listing = self.outputs.listing(length);
+        let criteria = self.criteria(config)?;
+        let with_data =
+            criteria.iter().any(|it| it.needs > Needs::Graph).then(|| project.with_data());
+        let project = with_data.as_ref().unwrap_or(project);
         let filter = self.filter.as_deref().map(unraw);
         let request = report::Request {
             filter: filter.as_deref(),
-            criteria: self.criteria(config)?,
+            criteria,
             functions: self.functions(project, recording)?,
             list_at_most: listing.per_function(),
             finds_nearest: listing != Length::Short,

@@ -4,6 +4,7 @@ mod basis;
 mod blocks;
 mod branch;
 mod budget;
+mod data;
 pub mod detail;
 mod edge_pair;
 mod lcsaj;
@@ -28,13 +29,14 @@ mod trie;
 mod whole;
 
 pub use blocks::{BlockId, BlockView};
+pub use budget::Limit;
 pub use loops::LapRange;
 pub use reach::Reach;
 pub use subgraph::{Routes, Subgraph};
 pub use subject::{DEFAULT_LAPS, Settings, Shared, Subject, TestNames};
 pub use trie::{PrefixId, Trie};
 
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Place};
 use crate::words::{Words, likeliest};
 use cfgmark_flow::{LinkId, Span};
 use detail::Detail;
@@ -47,6 +49,15 @@ pub struct Criterion {
     pub measure: fn(&Subject) -> Coverage,
     /// Its obligations are paths, which a test can follow part of the way.
     pub has_paths: bool,
+    pub needs: Needs,
+}
+
+/// What it takes to measure a criterion. Each includes those before it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Needs {
+    Graph,
+    /// A project from [`crate::project::Project::with_data`].
+    Data,
 }
 
 const fn of_places(
@@ -54,7 +65,7 @@ const fn of_places(
     measure: fn(&Subject) -> Coverage,
     each: &'static str,
 ) -> Criterion {
-    Criterion { name, each, measure, has_paths: false }
+    Criterion { name, each, measure, has_paths: false, needs: Needs::Graph }
 }
 
 const fn of_paths(
@@ -62,7 +73,15 @@ const fn of_paths(
     measure: fn(&Subject) -> Coverage,
     each: &'static str,
 ) -> Criterion {
-    Criterion { name, each, measure, has_paths: true }
+    Criterion { name, each, measure, has_paths: true, needs: Needs::Graph }
+}
+
+const fn of_data(
+    name: &'static str,
+    measure: fn(&Subject) -> Coverage,
+    each: &'static str,
+) -> Criterion {
+    Criterion { needs: Needs::Data, ..of_places(name, measure, each) }
 }
 
 pub static ALL: &[Criterion] = &[
@@ -90,6 +109,16 @@ pub static ALL: &[Criterion] = &[
     of_places("call", sites::call, "call site"),
     of_paths("error-link", sites::error_link, "`?`, which must fail"),
     of_paths("specified", specified::measure, "path that cfgmark.toml lists"),
+    of_data("all-defs", data::uses::all_defs, "definition, which must reach some use"),
+    of_data("all-c-uses", data::uses::all_c_uses, "definition and use outside a predicate"),
+    of_data("all-p-uses", data::uses::all_p_uses, "definition, use in a predicate, and outcome"),
+    of_data("all-c-some-p", data::uses::all_c_some_p, "c-use of a definition, or else one p-use"),
+    of_data("all-p-some-c", data::uses::all_p_some_c, "p-use of a definition, or else one c-use"),
+    of_data("all-uses", data::uses::all_uses, "definition and use that it reaches"),
+    Criterion {
+        has_paths: true,
+        ..of_data("all-du-paths", data::du_paths::measure, "simple path from a definition to a use")
+    },
 ];
 
 #[derive(Clone, Debug, Default)]
@@ -126,6 +155,15 @@ pub struct Obligation {
     /// How it stands with the calls so far.
     pub notes: Vec<Words>,
     pub nearest: Option<Nearest>,
+    /// For a data-flow obligation, whose own span is that of the use.
+    pub defined: Option<Defined>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Defined {
+    pub place: Place,
+    /// It is a method or a `&mut` that may change the variable, and may not.
+    pub is_possible: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -166,6 +204,7 @@ impl Obligation {
             other_links: Vec::new(),
             notes: Vec::new(),
             nearest: None,
+            defined: None,
         }
     }
 }

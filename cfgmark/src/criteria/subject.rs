@@ -1,16 +1,21 @@
 //! One function as a criterion sees it, with what several criteria would each work out.
 
+use super::Limit;
+use super::data::Analysis;
 use super::logic::{self, Evaluations};
 use super::loops::LapRange;
 use super::loops::laps::{self, Laps};
 use super::{Coverage, Obligation, Reach, Status, Subgraph, Total};
 use crate::calls::{Calls, OwnerId};
+use crate::data::Declared;
+use crate::diagnostic::Text;
 use crate::intent::Goal;
 use crate::steps::Steps;
 use crate::words::Words;
 use cfgmark_flow::{Event, Flow, LinkId, LoopId, MarkId, Source, Span, Table};
 use rustc_hash::FxHashMap;
 use std::cell::OnceCell;
+use std::sync::Arc;
 
 /// How many laps of a loop a path may have for `path`, unless the user says.
 pub const DEFAULT_LAPS: u32 = 2;
@@ -20,6 +25,7 @@ pub type TestNames<'a> = Table<OwnerId, Option<&'a str>>;
 
 #[derive(Clone, Copy)]
 pub struct Subject<'a> {
+    pub text: &'a Arc<Text>,
     pub source: &'a Source,
     /// The function's name, for obligations that have no other place.
     pub head: Span,
@@ -33,6 +39,8 @@ pub struct Subject<'a> {
     /// The marks that those calls left in patterns.
     pub marks: &'a [MarkId],
     pub tests: &'a TestNames<'a>,
+    /// There if the project has data.
+    pub declared: Option<&'a Declared<'a>>,
     pub shared: &'a Shared,
     /// How many obligations of each status to list. Totals are exact whatever this is.
     pub list_at_most: usize,
@@ -52,6 +60,7 @@ pub struct Shared {
     counts: OnceCell<FxHashMap<Event, u64>>,
     evaluations: OnceCell<Evaluations>,
     laps: OnceCell<Laps>,
+    data: OnceCell<Result<Analysis, Limit>>,
     takers: OnceCell<Table<LinkId, Option<OwnerId>>>,
 }
 
@@ -86,6 +95,10 @@ impl<'a> Subject<'a> {
 
     pub(super) fn laps(&self) -> &'a Laps {
         self.shared.laps.get_or_init(|| laps::find(self.flow, self.calls))
+    }
+
+    pub fn data(&self) -> Result<&'a Analysis, Limit> {
+        self.shared.data.get_or_init(|| Analysis::new(self)).as_ref().map_err(|limit| *limit)
     }
 
     /// An owner that began each link.

@@ -2,9 +2,12 @@
 
 use super::{Coverage, Reach, Settings, Shared, Status, Subgraph, Subject, Total};
 use crate::calls::{Call, CallTree, Calls, OwnerId};
+use crate::data::Declared;
+use crate::diagnostic::Text;
 use crate::steps::Steps;
 use cfgmark_flow::*;
 use fastrand::Rng;
+use std::sync::Arc;
 
 /// The entry is node 0, and the exit is the last of `nodes`.
 pub fn graph(nodes: usize, edges: &[(usize, usize)]) -> Graph {
@@ -87,7 +90,8 @@ pub fn ifs(count: usize) -> String {
 
 /// A function with every `#[cfg]` built both ways.
 pub struct Sample {
-    source: Source,
+    text: Arc<Text>,
+    declarations: data::Declarations,
     pub flow: Flow,
     pub reach: Reach,
     pub settings: Settings,
@@ -95,13 +99,20 @@ pub struct Sample {
 
 impl Sample {
     pub fn new(body: &str) -> Sample {
-        let source = Source::new(format!("fn f() {{ {body} }}"));
-        let mut outline = Outline::read(&source, Fingerprint::of_file("p", "f")).unwrap();
+        Sample::of_file(&format!("fn f() {{ {body} }}"))
+    }
+
+    /// The first function of a file.
+    pub fn of_file(code: &str) -> Sample {
+        let (text, file) = (Text::new("f.rs", code.to_owned()), Fingerprint::of_file("p", "f"));
+        let mut outline =
+            Outline::read_among(&text.source, file, &Macros::default(), Depth::Data).unwrap();
         let flow = outline.functions.remove(0).flow.unwrap();
         Sample {
             reach: Reach::new(&flow, |_, _| true),
             flow,
-            source,
+            text,
+            declarations: outline.declarations,
             settings: Settings::default(),
         }
     }
@@ -125,7 +136,7 @@ impl Sample {
         calls: &[Vec<(Stretch, u64)>],
         list_at_most: usize,
     ) -> Coverage {
-        let Sample { source, flow, reach, settings } = self;
+        let Sample { text, declarations, flow, reach, settings } = self;
         let mut tree = CallTree::default();
         for call in calls {
             let last = call
@@ -139,7 +150,9 @@ impl Sample {
         let built = &Subgraph::new(&flow.graph, |link| reach.has(link));
         let (tests, lists_covered) = (&[None].into_iter().collect(), true);
         criterion(&Subject {
-            source,
+            text,
+            declared: Some(&Declared::new([declarations])),
+            source: &text.source,
             head,
             flow,
             reach,

@@ -3,7 +3,7 @@
 use super::workspace::{PackageId, TargetId, Workspace};
 use crate::diagnostic::Text;
 use cfgmark_flow::{
-    Fingerprint, Macros, Marks, Module, Outline, Problem, Span, Table, ids, relative_path,
+    Depth, Fingerprint, Macros, Marks, Module, Outline, Problem, Span, Table, ids, relative_path,
 };
 use rayon::prelude::*;
 use std::collections::{HashMap, HashSet};
@@ -78,6 +78,27 @@ pub fn read_all(workspace: &Workspace) -> Table<FileId, File> {
     }
 }
 
+/// Outlines the files again, with their data.
+pub fn with_data(workspace: &Workspace, files: &[File]) -> Table<FileId, File> {
+    let mut macros = workspace.packages.with(Macros::default());
+    files.iter().for_each(|file| macros[file.package].extend(&file.outline.macros));
+    let files = files.par_iter().map(|file| {
+        let read =
+            || Outline::read_among(&file.text.source, file.id, &macros[file.package], Depth::Data);
+        let outline = file.problem.is_none().then(read).and_then(Result::ok).unwrap_or_default();
+        let (path, text) = (file.path.clone(), file.text.clone());
+        File {
+            path,
+            text,
+            outline,
+            problem: file.problem.clone(),
+            mounts: file.mounts.clone(),
+            ..*file
+        }
+    });
+    files.collect::<Vec<_>>().into_iter().collect()
+}
+
 /// Takes files from `read` where it has them.
 fn follow_modules(
     workspace: &Workspace,
@@ -140,13 +161,14 @@ impl File {
         let text = Text::new(relative_path(path, &workspace.root), contents);
         let code = text.source.text().trim_start_matches('\u{feff}');
         let digest = Fingerprint::of_text(code).bits();
-        let (outline, problem) = match (Outline::read_among(&text.source, id, macros), failure) {
-            (Ok(outline), None) => (outline, None),
-            (Err(problem), _) => (Outline::default(), Some(problem)),
-            (_, Some(message)) => {
-                (Outline::default(), Some(Problem { span: Span::at(0), message }))
-            }
-        };
+        let (outline, problem) =
+            match (Outline::read_among(&text.source, id, macros, Depth::Control), failure) {
+                (Ok(outline), None) => (outline, None),
+                (Err(problem), _) => (Outline::default(), Some(problem)),
+                (_, Some(message)) => {
+                    (Outline::default(), Some(Problem { span: Span::at(0), message }))
+                }
+            };
         File {
             package,
             path: path.to_owned(),

@@ -11,7 +11,7 @@ pub use suite::{Suite, SuiteName};
 pub use workspace::{Package, PackageId, Target, TargetId, TargetKind, Workspace, cargo};
 
 use crate::diagnostic::{Diagnostic, Place};
-use cfgmark_flow::{Flow, Id, Marks, Table, Unit, ids};
+use cfgmark_flow::{Depth, Flow, Id, Marks, Table, Unit, ids};
 use naming::{Candidate, Names};
 use std::collections::{BTreeMap, HashMap};
 
@@ -22,8 +22,10 @@ pub struct Project {
     pub files: Table<FileId, File>,
     /// By package, file and position.
     functions: Table<FunctionId, Entry>,
+    pub depth: Depth,
 }
 
+#[derive(Clone)]
 struct Entry {
     file: FileId,
     index: usize,
@@ -51,7 +53,8 @@ impl Project {
     /// Call this in a thread pool with [`cfgmark_flow::STACK_BYTES`] of stack.
     pub fn read(workspace: Workspace) -> Project {
         let files = files::read_all(&workspace);
-        let mut project = Project { workspace, files, functions: Table::default() };
+        let mut project =
+            Project { workspace, files, functions: Table::default(), depth: Depth::Control };
         let mut entries = Vec::new();
         let mut uses = HashMap::<String, usize>::new();
         for (id, file) in project.files.iter() {
@@ -68,6 +71,13 @@ impl Project {
         }
         project.functions = entries.into_iter().collect();
         project
+    }
+
+    /// The same project with data in its flows, which takes as long as reading it did.
+    pub fn with_data(&self) -> Project {
+        let files = files::with_data(&self.workspace, self.files.rows());
+        let (workspace, functions) = (self.workspace.clone(), self.functions.clone());
+        Project { workspace, files, functions, depth: Depth::Data }
     }
 
     /// What comes before the names of a file's items.

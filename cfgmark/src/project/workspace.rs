@@ -14,6 +14,7 @@ ids! {
     pub TargetId;
 }
 
+#[derive(Clone)]
 pub struct Workspace {
     pub root: PathBuf,
     /// Where cargo keeps what it builds on the way, and where records go.
@@ -24,6 +25,7 @@ pub struct Workspace {
     pub doctests_selected: bool,
 }
 
+#[derive(Clone)]
 pub struct Package {
     pub name: String,
     pub directory: PathBuf,
@@ -33,6 +35,7 @@ pub struct Package {
     pub dependencies: Vec<String>,
 }
 
+#[derive(Clone)]
 pub struct Target {
     pub package: PackageId,
     pub name: String,

@@ -8,6 +8,7 @@ pub mod paths;
 pub mod report;
 mod table;
 
+use crate::words::shorten;
 use anstyle::{AnsiColor, Style};
 use std::io::{self, Write};
 
@@ -20,12 +21,4 @@ const UNSURE: Style = AnsiColor::Yellow.on_default();
 pub fn json(out: &mut dyn Write, value: &impl serde::Serialize) -> io::Result<()> {
     serde_json::to_writer_pretty(&mut *out, value)?;
     writeln!(out)
-}
-
-/// `text`, cut to at most `width` characters.
-fn shorten(text: &str, width: usize) -> String {
-    match text.char_indices().nth(width) {
-        Some(_) => text.chars().take(width - 1).chain(['…']).collect(),
-        None => text.to_owned(),
-    }
 }

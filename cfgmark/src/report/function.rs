@@ -69,6 +69,7 @@ pub fn measure(context: Context, (function, flow): (Function, &Flow)) -> Measure
     let marks: BTreeSet<MarkId> = marks.map(|number| MarkId::new(number as usize)).collect();
     let marks = Vec::from_iter(marks);
     let subject = Subject { marks: &marks, ..study.subject(tests, &shared, request.list_at_most) };
+    problems.extend(study.anomalies(&subject, &request.criteria));
     let criteria = request.criteria.iter().map(|it| {
         let mut coverage = study.measure(&subject, it, &mut problems);
         if it.has_paths && request.finds_nearest {
@@ -120,7 +121,7 @@ fn criterion(function: Function, subject: &Subject, coverage: Coverage) -> Crite
         justified: Vec::new(),
         detail: coverage.detail,
     };
-    for Obligation { status, span, words, links, notes, nearest, .. } in coverage.listed {
+    for Obligation { status, span, words, links, notes, nearest, defined, .. } in coverage.listed {
         let (list, reason) = match status {
             Status::Covered => continue,
             Status::Missing => (&mut report.missing, None),
@@ -137,6 +138,7 @@ fn criterion(function: Function, subject: &Subject, coverage: Coverage) -> Crite
             })
         });
         list.push(ObligationReport {
+            pair: defined.map(|it| PairReport::new(it, &place)),
             place,
             text: words,
             path: letters(&links),

@@ -1,6 +1,7 @@
 //! Everything that a report says. Renderers read this and compute nothing; its JSON is the schema.
 
 use crate::calls::Cause;
+use crate::criteria::Defined;
 use crate::criteria::detail::Detail;
 use crate::diagnostic::{Diagnostic, Place};
 use crate::harness::Outcome;
@@ -126,12 +127,25 @@ pub struct ObligationReport {
     pub text: Words,
     /// The letters of the links that meet it.
     pub path: String,
+    #[serde(flatten)]
+    pub pair: Option<PairReport>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<Words>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub nearest: Option<NearestTest>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+}
+
+/// The two ends of a data-flow obligation. The obligation's own place is that of the use.
+#[derive(Serialize)]
+pub struct PairReport {
+    pub definition: Place,
+    pub def_line: usize,
+    pub use_line: usize,
+    /// The definition is a method or a `&mut` that may change the variable, and may not.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub may_define: bool,
 }
 
 #[derive(Serialize)]
@@ -223,6 +237,13 @@ impl Figures {
             }
             _ => self.limited_functions += 1,
         }
+    }
+}
+
+impl PairReport {
+    pub fn new(Defined { place, is_possible }: Defined, used: &Place) -> PairReport {
+        let (def_line, use_line) = (place.line(), used.line());
+        PairReport { definition: place, def_line, use_line, may_define: is_possible }
     }
 }
 

@@ -9,16 +9,17 @@ pub use justify::{Justification, Target};
 use crate::calls::Calls;
 use crate::config::{Config, Rule, Says};
 use crate::criteria::{
-    Coverage, Criterion, DEFAULT_LAPS, LapRange, Reach, Settings, Shared, Status, Subgraph,
+    Coverage, Criterion, DEFAULT_LAPS, LapRange, Needs, Reach, Settings, Shared, Status, Subgraph,
     Subject, TestNames,
 };
+use crate::data::Declared;
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::intent::Resolver;
 use crate::project::{Function, FunctionId, Project};
 use crate::steps::Steps;
 use crate::words::Words;
 use cfgmark_flow::intent::{Intent, Written};
-use cfgmark_flow::{Event, Flow, LoopId, spelling};
+use cfgmark_flow::{Depth, Event, Flow, LoopId, spelling};
 use std::collections::HashMap;
 
 /// How many obligations of each status a justification can be found among.
@@ -29,6 +30,7 @@ pub struct Rules<'a> {
     config: &'a Config,
     configured: HashMap<FunctionId, Vec<&'a Rule>>,
     commented: HashMap<FunctionId, Vec<Justification>>,
+    declared: Option<Declared<'a>>,
     /// Those that name no function.
     pub problems: Vec<Diagnostic>,
 }
@@ -37,6 +39,7 @@ pub struct Rules<'a> {
 pub struct Study<'a> {
     function: Function<'a>,
     flow: &'a Flow,
+    declared: Option<&'a Declared<'a>>,
     steps: &'a Steps<'a>,
     calls: &'a Calls<'a>,
     reach: Reach,
@@ -54,7 +57,8 @@ impl<'a> Rules<'a> {
         is_unlikely: impl Fn(Function) -> bool,
     ) -> Rules<'a> {
         let (configured, commented, problems) = Default::default();
-        let mut rules = Rules { config, configured, commented, problems };
+        let declared = (project.depth == Depth::Data).then(|| Declared::of(project));
+        let mut rules = Rules { config, declared, configured, commented, problems };
         let names = std::cell::LazyCell::new(|| project.function_names(is_unlikely));
         for rule in &config.rules {
             let home = project.workspace.package_beside(&rule.text.name);
@@ -128,6 +132,7 @@ impl<'a> Study<'a> {
         let mut study = Study {
             function,
             flow,
+            declared: rules.declared.as_ref(),
             steps,
             calls,
             reach,
@@ -228,6 +233,8 @@ impl<'a> Study<'a> {
         let Study { function, flow, steps, calls, reach, built, settings, .. } = self;
         let (source, head) = (&function.file.text.source, function.code.head);
         Subject {
+            text: &function.file.text,
+            declared: self.declared,
             source,
             head,
             flow,
@@ -242,6 +249,18 @@ impl<'a> Study<'a> {
             list_at_most,
             lists_covered: false,
         }
+    }
+
+    /// The data-flow anomalies, if any of `criteria` is about data.
+    pub fn anomalies(&self, subject: &Subject, criteria: &[&Criterion]) -> Vec<Diagnostic> {
+        let is_wanted = criteria.iter().any(|it| it.needs > Needs::Graph);
+        let Some(analysis) = is_wanted.then(|| subject.data().ok()).flatten() else {
+            return Vec::new();
+        };
+        let found = analysis.anomalies(subject).into_iter();
+        found
+            .map(|it| it.diagnostic(self.function, subject.operations(), &analysis.usage))
+            .collect()
     }
 
     /// Measures `criterion` with its justifications, and adds what is wrong to `problems`.

@@ -1,0 +1,82 @@
+//! The signatures and types of the whole workspace, by name.
+
+use cfgmark_flow::data::{Declarations, Name, Shape, Signature, Ty};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+#[derive(Default)]
+pub struct Declared<'p> {
+    functions: FxHashMap<&'p str, Vec<&'p Signature>>,
+    shapes: FxHashMap<&'p str, Vec<&'p Shape>>,
+    aliases: FxHashMap<&'p str, Vec<&'p Ty>>,
+    types: FxHashSet<&'p str>,
+    copied: FxHashSet<&'p str>,
+}
+
+impl<'p> Declared<'p> {
+    pub fn of(project: &'p crate::project::Project) -> Declared<'p> {
+        Declared::new(project.files.rows().iter().map(|file| &file.outline.declarations))
+    }
+
+    pub fn new(files: impl IntoIterator<Item = &'p Declarations>) -> Declared<'p> {
+        let mut all = Declared::default();
+        for file in files {
+            file.functions
+                .iter()
+                .for_each(|it| all.functions.entry(&it.name).or_default().push(it));
+            file.shapes.iter().for_each(|it| all.shapes.entry(&it.name).or_default().push(it));
+            file.aliases.iter().for_each(|it| all.aliases.entry(&it.0).or_default().push(&it.1));
+            all.types.extend(file.shapes.iter().map(|it| &*it.ty));
+            all.copied.extend(file.copied.iter().map(|it| &**it));
+        }
+        all
+    }
+
+    /// Those with this name that take this many arguments, `self` among them.
+    pub fn functions(
+        &self,
+        name: &str,
+        count: usize,
+    ) -> impl Iterator<Item = &'p Signature> + Clone {
+        let all = self.functions.get(name).into_iter().flatten().copied();
+        all.filter(move |it| it.parameters.len() == count)
+    }
+
+    pub fn has_type(&self, name: &str) -> bool {
+        self.types.contains(name)
+    }
+
+    pub fn is_copied(&self, name: &str) -> bool {
+        self.copied.contains(name)
+    }
+
+    pub fn has_destructor(&self, name: &Name) -> bool {
+        self.functions("drop", 1).any(|it| it.is_of_trait && it.owner.as_ref() == Some(name))
+    }
+
+    /// The structs and variants of this name, in the type `ty` if that is known.
+    pub fn shapes(&self, name: &str, ty: Option<&Name>) -> impl Iterator<Item = &'p Shape> {
+        let all = self.shapes.get(name).into_iter().flatten().copied();
+        all.filter(move |it| ty.is_none_or(|ty| it.ty == *ty))
+    }
+
+    pub fn field(&self, shape: &str, ty: Option<&Name>, field: &str) -> Ty {
+        let fields = self.shapes(shape, ty).flat_map(|it| &it.fields);
+        agreed(fields.filter(|it| *it.0 == *field).map(|it| it.1.clone()))
+    }
+
+    /// What an alias stands for. A generic one keeps its own name, as `Result<T>` may.
+    pub fn unalias(&self, ty: Ty) -> Ty {
+        match &ty {
+            Ty::Named(name, arguments) if arguments.is_empty() && !self.has_type(name) => {
+                let meanings = self.aliases.get(&**name);
+                meanings.map_or(ty.clone(), |all| agreed(all.iter().map(|&it| it.clone())))
+            }
+            _ => ty,
+        }
+    }
+}
+
+/// The type that all of them are, if there is one.
+pub fn agreed(mut types: impl Iterator<Item = Ty>) -> Ty {
+    types.next().filter(|first| types.all(|it| it == *first)).unwrap_or_default()
+}

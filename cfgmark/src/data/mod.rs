@@ -1,0 +1,21 @@
+//! Definitions and uses, and which of them reach which.
+//!
+//! There are no types to go by but those that the workspace spells out. Where they do not settle
+//! whether a call changes a variable, it counts as one that may.
+
+pub mod anomalies;
+mod changes;
+mod declared;
+pub mod fixpoint;
+mod reaching;
+mod standard;
+#[cfg(test)]
+mod tests;
+mod types;
+mod usage;
+pub mod wording;
+
+pub use declared::Declared;
+pub use reaching::{Course, FactId, Facts, Reaching, Visit};
+pub use types::Types;
+pub use usage::{Access, Definition, DefinitionId, Kind, Usage, UseId};
