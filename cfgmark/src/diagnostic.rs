@@ -72,7 +72,7 @@ impl Place {
     }
 
     /// A long span would fill the screen, so only its first line is underlined.
-    fn first_line(&self) -> std::ops::Range<usize> {
+    pub fn first_line(&self) -> std::ops::Range<usize> {
         let line = self.text.source.text()[self.span.range()].lines().next().unwrap_or_default();
         self.span.start..self.span.start + line.len()
     }
@@ -125,6 +125,20 @@ impl Diagnostic {
     #[must_use]
     pub fn help(self, text: impl Into<String>) -> Diagnostic {
         self.note("help", text)
+    }
+
+    /// Where its main label is.
+    pub fn place(&self) -> Option<&Place> {
+        self.labels.first().map(|label| &label.place)
+    }
+
+    /// Its words, line by line, for a reader who is shown the code in some other way.
+    pub fn sentences(&self) -> Vec<String> {
+        let labels = self.labels.iter().filter(|it| !it.text.is_empty());
+        let labels = labels.map(|it| format!("{}: {}", it.place, it.text));
+        let notes = self.notes.iter().map(|it| format!("{}: {}", it.kind.trim(), it.text));
+        let all = [self.message.clone()].into_iter().chain(labels).chain(notes);
+        all.flat_map(|text| text.lines().map(str::to_owned).collect::<Vec<_>>()).collect()
     }
 
     /// With colours, which the output stream strips where they are not wanted.

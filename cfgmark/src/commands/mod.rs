@@ -2,6 +2,7 @@
 
 mod accept;
 mod clean;
+mod completions;
 mod divert;
 mod export;
 mod graph;
@@ -10,7 +11,9 @@ mod merge;
 mod paths;
 mod report;
 mod running;
+mod schema;
 mod test;
+mod who;
 
 use crate::config::Config;
 use crate::criteria;
@@ -18,6 +21,7 @@ use crate::diagnostic::Diagnostic;
 use crate::project::selection::Selection;
 use crate::project::{Project, Workspace};
 use crate::records::{self, Recording, Store};
+use crate::render::report::annotations::defused;
 use anyhow::Result;
 use clap::{Parser, Subcommand};
 use std::ffi::OsString;
@@ -53,11 +57,14 @@ enum Command {
     Report(report::Report),
     Divert(Box<divert::Divert>),
     Accept(Box<accept::Accept>),
+    Who(who::Who),
     Graph(graph::Graph),
     Paths(paths::Paths),
     Export(export::Export),
     Merge(merge::Merge),
     Clean(clean::Clean),
+    Schema(schema::Schema),
+    Completions(completions::Completions),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -121,11 +128,14 @@ impl Command {
             Command::Report(command) => command.run(),
             Command::Divert(command) => command.run(),
             Command::Accept(command) => command.run(),
+            Command::Who(command) => command.run(),
             Command::Graph(command) => command.run(),
             Command::Paths(command) => command.run(),
             Command::Export(command) => command.run(),
             Command::Merge(command) => command.run(),
             Command::Clean(command) => command.run(),
+            Command::Schema(command) => command.run(),
+            Command::Completions(command) => command.run(),
         }
     }
 }
@@ -166,7 +176,13 @@ impl Bounds {
 
 /// Tells the user something that is not a result.
 fn say(message: impl std::fmt::Display) {
+    let message = message.to_string();
+    let message = if in_github_actions() { defused(&message) } else { message };
     let _ = writeln!(anstream::stderr(), "{message}");
+}
+
+fn in_github_actions() -> bool {
+    std::env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true")
 }
 
 /// A line in the style of cargo's own.
@@ -188,7 +204,35 @@ fn emit(file: Option<&Path>, write: impl FnOnce(&mut dyn Write) -> io::Result<()
             anstream::adapter::strip_bytes(&coloured).try_for_each(|plain| out.write_all(plain))
         });
     }
-    let mut out = BufWriter::with_capacity(1 << 16, anstream::stdout().lock());
+    print(anstream::stdout().lock(), write)
+}
+
+/// The same for text that people read, which must not give orders to a CI job.
+fn emit_text(
+    file: Option<&Path>,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<()> {
+    if file.is_some() || !in_github_actions() {
+        return emit(file, write);
+    }
+    let mut text = Vec::new();
+    write(&mut text)?;
+    emit(None, |out| out.write_all(defused(&String::from_utf8_lossy(&text)).as_bytes()))
+}
+
+/// The same for what has no colours to strip, and must arrive byte for byte.
+fn emit_exact(
+    file: Option<&Path>,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<()> {
+    match file {
+        Some(file) => crate::files::replace(file, write),
+        None => print(io::stdout().lock(), write),
+    }
+}
+
+fn print(out: impl Write, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    let mut out = BufWriter::with_capacity(1 << 16, out);
     match write(&mut out).and_then(|()| out.flush()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
             Err(anyhow::Error::new(error).context("cannot write the results"))

@@ -4,9 +4,10 @@ mod outputs;
 
 use super::{Bounds, Exit, criteria_help, read_project, read_records};
 use crate::accepted::Accepted;
+use crate::changes::Changes;
 use crate::config::{Config, Threshold};
 use crate::criteria::{self, Criterion, Needs};
-use crate::diagnostic::{Diagnostic, Severity};
+use crate::diagnostic::Diagnostic;
 use crate::project::naming::unraw;
 use crate::project::selection::Selection;
 use crate::project::{Function, Project};
@@ -25,7 +26,8 @@ Examples:
   cfgmark report --criterion mcdc --fail-under mcdc=100
   cfgmark report --filter bulk_discount
   cfgmark report --format json --output paths.json
-  cfgmark report --also json=paths.json")]
+  cfgmark report --diff origin/main --fail-under branch=100
+  cfgmark report --also lcov=lcov.info --also junit=junit.xml")]
 pub struct Report {
     #[command(flatten)]
     options: Options,
@@ -42,6 +44,9 @@ pub struct Options {
     /// Report only on this function
     #[arg(long, value_name = "NAME")]
     function: Vec<String>,
+    /// Count only what touches the lines that changed since this git revision
+    #[arg(long, value_name = "REV")]
+    diff: Option<String>,
     /// What to measure, or `all`
     #[arg(short, long, value_name = "NAME,…", value_delimiter = ',', default_value = "branch")]
     #[arg(long_help = criteria_help("What to measure, or `all`"))]
@@ -79,6 +84,7 @@ impl Options {
         }
         self.criteria(&config)?;
         self.outputs.check()?;
+        self.changes(project)?;
         let names = std::cell::LazyCell::new(|| project.function_names(|_| false));
         self.function.iter().try_for_each(|name| names.check_exists(name))?;
         Ok(config)
@@ -101,6 +107,9 @@ impl Options {
             criteria.iter().any(|it| it.needs > Needs::Graph).then(|| project.with_data());
         let project = with_data.as_ref().unwrap_or(project);
         let filter = self.filter.as_deref().map(unraw);
+        let changes = self.changes(project)?;
+        let is_named = |it: &&Criterion| self.criterion.iter().any(|name| name.trim() == it.name);
+        let mcdc = criteria::ALL.iter().filter(is_named).find(|it| it.name.starts_with("mcdc"));
         let request = report::Request {
             filter: filter.as_deref(),
             criteria,
@@ -108,6 +117,8 @@ impl Options {
             list_at_most: listing.per_function(),
             finds_nearest: listing != Length::Short,
             accepted: &Accepted::read(&project.workspace)?,
+            changes: self.diff.as_deref().zip(changes.as_ref()),
+            extras: self.outputs.extras(mcdc),
         };
         if recording.runs.is_empty() {
             recording.warnings.iter().for_each(|warning| super::say(warning.render()));
@@ -119,10 +130,11 @@ impl Options {
         let report = report::build(project, config, recording, &request)?;
         self.outputs.write(&View {
             report: &report,
+            root: &project.workspace.root,
             length,
             shows_paths: self.filter.is_some(),
         })?;
-        Ok(if report.problems.iter().any(|problem| problem.severity == Severity::Error) {
+        Ok(if report.has_errors() {
             Exit::NotDone
         } else if report.tests.iter().any(|test| test.verdict.is_off_path())
             || !report.missed_thresholds.is_empty()
@@ -131,6 +143,10 @@ impl Options {
         } else {
             Exit::Clean
         })
+    }
+
+    fn changes(&self, project: &Project) -> Result<Option<Changes>> {
+        self.diff.as_ref().map(|it| Changes::since(it, &project.workspace.root)).transpose()
     }
 
     fn criteria(&self, config: &Config) -> Result<Vec<&'static Criterion>, Diagnostic> {

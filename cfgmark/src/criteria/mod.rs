@@ -209,7 +209,27 @@ impl Obligation {
     }
 }
 
+impl Coverage {
+    /// Cuts the list to what `subject` asks for.
+    pub fn trim(&mut self, subject: &Subject) {
+        let mut room = [subject.covered_at_most(), subject.list_at_most, subject.list_at_most];
+        self.listed.retain(|obligation| {
+            let room = &mut room[obligation.status.rank()];
+            room.checked_sub(1).map(|left| *room = left).is_some()
+        });
+    }
+}
+
 impl Status {
+    /// Its position among covered, missing and justified.
+    pub fn rank(&self) -> usize {
+        match self {
+            Status::Covered => 0,
+            Status::Missing => 1,
+            Status::Justified(_) => 2,
+        }
+    }
+
     pub fn new(covered: bool, excuse: Option<&str>) -> Status {
         match excuse {
             _ if covered => Status::Covered,

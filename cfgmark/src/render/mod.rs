@@ -6,10 +6,13 @@ pub mod divert;
 pub mod graph;
 pub mod paths;
 pub mod report;
+pub mod runners;
 mod table;
 
+use crate::diagnostic::Diagnostic;
 use crate::words::shorten;
 use anstyle::{AnsiColor, Style};
+use std::borrow::Cow;
 use std::io::{self, Write};
 
 const HEADING: Style = Style::new().bold();
@@ -21,4 +24,21 @@ const UNSURE: Style = AnsiColor::Yellow.on_default();
 pub fn json(out: &mut dyn Write, value: &impl serde::Serialize) -> io::Result<()> {
     serde_json::to_writer_pretty(&mut *out, value)?;
     writeln!(out)
+}
+
+/// `text` on one line, with an escape for each character that a terminal would obey or XML refuse.
+fn visible(text: &str) -> Cow<'_, str> {
+    let is_odd = |it: char| it.is_control() || "\u{2028}\u{2029}\u{fffe}\u{ffff}".contains(it);
+    if !text.contains(is_odd) {
+        return text.into();
+    }
+    let shown =
+        |it: char| if is_odd(it) { it.escape_default().collect() } else { String::from(it) };
+    text.chars().map(shown).collect()
+}
+
+/// The lines of a message as a terminal shows it, with no colours.
+fn plain_lines(diagnostic: &Diagnostic) -> Vec<String> {
+    let text = anstream::adapter::strip_str(&diagnostic.render()).to_string();
+    text.lines().map(|line| visible(line).into_owned()).collect()
 }

@@ -17,7 +17,7 @@ pub struct Cell {
 
 impl Cell {
     pub fn left(text: impl ToString) -> Cell {
-        Cell { text: text.to_string(), ..Cell::default() }
+        Cell { text: super::visible(&text.to_string()).into_owned(), ..Cell::default() }
     }
 
     pub fn right(text: impl ToString) -> Cell {

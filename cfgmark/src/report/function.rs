@@ -1,10 +1,13 @@
 //! Measures one function against the calls that a report counts.
 
-use super::Request;
+use super::line_model::FunctionLines;
 use super::model::*;
+use super::touched::{MOST_SORTED, Touched};
+use super::{Request, lines};
 use crate::calls::{Call, CallTree, Calls, OwnerId, breaks};
 use crate::criteria::{
-    Coverage, Obligation, Reach, Shared, Status, Subject, TestNames, Total, nearest,
+    self, Coverage, Criterion, Obligation, Reach, Shared, Status, Subject, TestNames, Total,
+    nearest,
 };
 use crate::diagnostic::Diagnostic;
 use crate::project::Function;
@@ -13,7 +16,7 @@ use crate::steps::{Steps, letters};
 use crate::study::{Rules, Study};
 use crate::words::Words;
 use cfgmark_flow::{
-    Decoder, Event, Flow, Id, MarkId, Position, Table, cfg_fingerprint, marks_fingerprint,
+    Decoder, Event, Flow, Id, LinkId, MarkId, Position, Table, cfg_fingerprint, marks_fingerprint,
 };
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
@@ -31,6 +34,7 @@ pub enum Interest {
 
 pub struct Measured {
     pub report: FunctionReport,
+    pub lines: Option<FunctionLines>,
     pub problems: Vec<Diagnostic>,
     pub callers: Vec<OwnerId>,
     pub paths: Vec<(OwnerId, PathReport)>,
@@ -70,8 +74,30 @@ pub fn measure(context: Context, (function, flow): (Function, &Flow)) -> Measure
     let marks = Vec::from_iter(marks);
     let subject = Subject { marks: &marks, ..study.subject(tests, &shared, request.list_at_most) };
     problems.extend(study.anomalies(&subject, &request.criteria));
+    let touched = request.changes.and_then(|(_, it)| Touched::new(it, function, &subject));
+    let measure = |subject: &Subject, criterion: &Criterion, problems: &mut Vec<_>| {
+        let Some(touched) = &touched else { return study.measure(subject, criterion, problems) };
+        let list_at_most = subject.list_at_most.max(MOST_SORTED);
+        let all = Subject { list_at_most, lists_covered: true, ..*subject };
+        let mut coverage = study.measure(&all, criterion, problems);
+        touched.narrow(subject, criterion, &mut coverage);
+        coverage.trim(subject);
+        coverage
+    };
+    let lines = request.extras.lines.then(|| {
+        let all = Subject { list_at_most: usize::MAX, lists_covered: true, ..subject };
+        let listed = |criterion| measure(&all, criterion, &mut Vec::new()).listed;
+        let named = |name| listed(criteria::named(name).expect("it is one of the criteria"));
+        let obligations = lines::Obligations {
+            statements: named("statement"),
+            branches: named("branch"),
+            conditions: request.extras.conditions.map(listed).unwrap_or_default(),
+        };
+        let is_kept = |line| touched.as_ref().is_none_or(|it| it.has_line(line));
+        lines::count(function, &subject, obligations, is_kept)
+    });
     let criteria = request.criteria.iter().map(|it| {
-        let mut coverage = study.measure(&subject, it, &mut problems);
+        let mut coverage = measure(&subject, it, &mut problems);
         if it.has_paths && request.finds_nearest {
             nearest::find(&subject, &mut coverage.listed);
         }
@@ -82,6 +108,11 @@ pub fn measure(context: Context, (function, flow): (Function, &Flow)) -> Measure
         name: link.to_string(),
         began: times(Event::Begin(link)),
         ended: times(Event::End(link)),
+        step: request.extras.steps.then(|| {
+            let own = &flow.graph.links[link];
+            let span = own.outcome.as_ref().map(|it| it.span).or(own.code);
+            (text.place(span.unwrap_or(flow.graph.nodes[own.from].span)), step(&subject, link))
+        }),
     });
     let report = FunctionReport {
         name: function.name.to_owned(),
@@ -100,6 +131,7 @@ pub fn measure(context: Context, (function, flow): (Function, &Flow)) -> Measure
     let is_stray = |call: &&Call| recording.owners[call.owner].test.is_none();
     Measured {
         report,
+        lines: lines.flatten(),
         problems,
         callers,
         paths: paths(function, &calls, |call| interest[call.owner] == Interest::Paths),
@@ -121,7 +153,9 @@ fn criterion(function: Function, subject: &Subject, coverage: Coverage) -> Crite
         justified: Vec::new(),
         detail: coverage.detail,
     };
-    for Obligation { status, span, words, links, notes, nearest, defined, .. } in coverage.listed {
+    for Obligation { status, span, words, links, other_links, notes, nearest, defined, .. } in
+        coverage.listed
+    {
         let (list, reason) = match status {
             Status::Covered => continue,
             Status::Missing => (&mut report.missing, None),
@@ -129,12 +163,9 @@ fn criterion(function: Function, subject: &Subject, coverage: Coverage) -> Crite
         };
         let place = function.file.text.place(span);
         let nearest = nearest.and_then(|it| {
-            let step = |link| {
-                subject.steps.words(link).unwrap_or_else(|| Words::new(format!("link {link}")))
-            };
             Some(NearestTest {
                 test: subject.test_name(it.owner)?.to_owned(),
-                parts_at: it.parts_at.map(step),
+                parts_at: it.parts_at.map(|link| step(subject, link)),
             })
         });
         list.push(ObligationReport {
@@ -142,12 +173,17 @@ fn criterion(function: Function, subject: &Subject, coverage: Coverage) -> Crite
             place,
             text: words,
             path: letters(&links),
+            runs: [links, other_links],
             notes,
             nearest,
             reason,
         });
     }
     report
+}
+
+fn step(subject: &Subject, link: LinkId) -> Words {
+    subject.steps.words(link).unwrap_or_else(|| Words::new(format!("link {link}")))
 }
 
 fn conditions(subject: &Subject) -> Vec<ConditionReport> {

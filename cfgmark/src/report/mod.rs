@@ -1,12 +1,17 @@
 //! Builds the report from the source, the settings and the records.
 
 mod function;
+pub mod line_model;
+mod lines;
 pub mod model;
+pub mod runners;
 mod scope;
 mod thresholds;
+mod touched;
 
 use crate::accepted::{self, Accepted};
 use crate::calls::OwnerId;
+use crate::changes::Changes;
 use crate::config::Config;
 use crate::criteria::Criterion;
 use crate::diagnostic::Diagnostic;
@@ -32,6 +37,19 @@ pub struct Request<'p> {
     pub list_at_most: usize,
     pub finds_nearest: bool,
     pub accepted: &'p Accepted,
+    /// A revision, and what has changed since. Only what touches that is counted.
+    pub changes: Option<(&'p str, &'p Changes)>,
+    pub extras: Extras,
+}
+
+/// What only some formats show, and the others should not wait for.
+#[derive(Clone, Copy, Default)]
+pub struct Extras {
+    pub lines: bool,
+    /// The kind of MC/DC to give with the lines.
+    pub conditions: Option<&'static Criterion>,
+    /// The place and the words of each link.
+    pub steps: bool,
 }
 
 pub fn build(
@@ -58,9 +76,10 @@ pub fn build(
     tests.retain(|test| is_kept(test.suite, &test.name));
     let interest = interest(project, recording, request, &tests);
 
+    let scoper = Scoper { project, config, recording, changes: request.changes.map(|it| it.1) };
     let scope = match &request.functions[..] {
-        [] => Scoper { project, config, recording }.packages(),
-        chosen => Scoper { project, config, recording }.functions(chosen.iter().copied()),
+        [] => scoper.packages(),
+        chosen => scoper.functions(chosen.iter().copied()),
     };
     let rules = Rules::new(project, config, |it| !recording.compiled.has(it.code.name_id));
     let names = recording.owners.rows().iter().map(|owner| owner.test.as_deref()).collect();
@@ -79,7 +98,12 @@ pub fn build(
     problems.dedup_by(|a, b| a.render() == b.render());
     problems.extend(idle_filters(project, config));
     problems.extend(recording.warnings.iter().cloned());
-    problems.extend(warnings(project, recording, &measured, is_kept));
+    let changed = measured.iter().filter(|it| it.report.changed).count();
+    let unreadable = measured.iter().map(|it| it.unreadable_calls).sum();
+    problems.extend(warnings(project, recording, changed, unreadable, is_kept));
+    let lines = scope.measured.iter().zip(&mut measured);
+    let lines =
+        lines::by_file(project, lines.filter_map(|(it, own)| Some((it.0, own.lines.take()?))));
     let mut verdicts = BTreeMap::new();
     tests.iter().for_each(|test| *verdicts.entry(test.verdict).or_default() += 1);
     let stray_calls = measured.iter().map(|it| it.stray_calls).sum();
@@ -109,6 +133,7 @@ pub fn build(
     let files = files.collect();
     Ok(Report {
         schema: SCHEMA,
+        diff: request.changes.map(|it| it.0.to_owned()),
         summary,
         files,
         functions,
@@ -116,6 +141,7 @@ pub fn build(
         tests,
         missed_thresholds,
         problems,
+        lines,
     })
 }
 
@@ -219,11 +245,13 @@ fn idle_filters(project: &Project, config: &Config) -> Vec<Diagnostic> {
     idle.map(|(filter, problem)| problem.at(filter.place.clone(), "")).collect()
 }
 
-/// What the figures lack because the records are old or cut short.
+/// What the figures lack because the records are old or cut short. `changed` counts the functions
+/// that were edited after the run, and `unreadable` the calls that fit no path.
 fn warnings(
     project: &Project,
     recording: &Recording,
-    measured: &[Measured],
+    changed: usize,
+    unreadable: u64,
     is_kept: impl Fn(Suite, &str) -> bool,
 ) -> Vec<Diagnostic> {
     let owners = recording
@@ -233,8 +261,6 @@ fn warnings(
         .filter(|it| it.test.as_ref().is_some_and(|name| is_kept(it.suite, name)));
     let outdated =
         owners.filter(|it| it.evidence == Evidence::Outdated).count() + recording.forgotten;
-    let changed = measured.iter().filter(|it| it.report.changed).count();
-    let unreadable: u64 = measured.iter().map(|it| it.unreadable_calls).sum();
     let incomplete = recording.runs.rows().iter().filter(|run| run.incomplete).count();
     let mut warnings = Vec::new();
     let mut warn =

@@ -1,12 +1,14 @@
 //! Everything that a report says. Renderers read this and compute nothing; its JSON is the schema.
 
+use super::line_model::FileLines;
 use crate::calls::Cause;
 use crate::criteria::Defined;
 use crate::criteria::detail::Detail;
-use crate::diagnostic::{Diagnostic, Place};
+use crate::diagnostic::{Diagnostic, Place, Severity};
 use crate::harness::Outcome;
 use crate::intent::Verdict;
 use crate::words::Words;
+use cfgmark_flow::LinkId;
 use serde::Serialize;
 use std::collections::BTreeMap;
 
@@ -15,6 +17,9 @@ pub const SCHEMA: u32 = 1;
 #[derive(Serialize)]
 pub struct Report {
     pub schema: u32,
+    /// The revision, if only what touches the lines changed since then is counted.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub diff: Option<String>,
     pub summary: Summary,
     pub files: Vec<FileReport>,
     pub functions: Vec<FunctionReport>,
@@ -23,6 +28,9 @@ pub struct Report {
     pub missed_thresholds: Vec<MissedThreshold>,
     /// Mistakes in intents and settings, and records that were left out.
     pub problems: Vec<Diagnostic>,
+    /// Empty unless it was asked for.
+    #[serde(skip)]
+    pub lines: Vec<FileLines>,
 }
 
 /// One value for each criterion that was asked for, in that order.
@@ -129,6 +137,9 @@ pub struct ObligationReport {
     pub path: String,
     #[serde(flatten)]
     pub pair: Option<PairReport>,
+    /// The runs of links that meet it. MC/DC can take two.
+    #[serde(skip)]
+    pub runs: [Vec<LinkId>; 2],
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<Words>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -165,6 +176,9 @@ pub struct LinkReport {
     pub name: String,
     pub began: u64,
     pub ended: u64,
+    /// Where it starts, and what sends a call down it, if that was asked for.
+    #[serde(skip)]
+    pub step: Option<(Place, Words)>,
 }
 
 #[derive(Serialize)]
@@ -229,6 +243,11 @@ impl Figures {
         figures
     }
 
+    /// Rounded down, so that only full coverage reads as 100%.
+    pub fn percent(&self) -> Option<u128> {
+        self.covered.saturating_mul(100).checked_div(self.total)
+    }
+
     /// A total too large to hold is as unknown as one that was never counted.
     pub fn add(&mut self, count: &Count) {
         match *count {
@@ -244,6 +263,45 @@ impl PairReport {
     pub fn new(Defined { place, is_possible }: Defined, used: &Place) -> PairReport {
         let (def_line, use_line) = (place.line(), used.line());
         PairReport { definition: place, def_line, use_line, may_define: is_possible }
+    }
+}
+
+impl Report {
+    /// Those of the tests, and then those of the thresholds.
+    pub fn findings(&self) -> impl Iterator<Item = &Diagnostic> {
+        let tests = self.tests.iter().flat_map(|test| &test.findings);
+        tests.chain(self.missed_thresholds.iter().map(|it| &it.finding))
+    }
+
+    pub fn diagnostics(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.findings().chain(&self.problems)
+    }
+
+    /// Whether some intent or setting is wrong.
+    pub fn has_errors(&self) -> bool {
+        self.problems.iter().any(|problem| problem.severity == Severity::Error)
+    }
+
+    /// How each function does by each criterion.
+    pub fn results(
+        &self,
+    ) -> impl Iterator<Item = (&FunctionReport, &'static str, &CriterionReport)> {
+        let functions = self.functions.iter();
+        functions.flat_map(|it| it.criteria.0.iter().map(move |(name, own)| (it, *name, own)))
+    }
+}
+
+impl ObligationReport {
+    /// Says that it is missing, where nothing around it says so.
+    pub fn sentence(&self, function: &FunctionReport) -> String {
+        format!("Not covered in `{}`: {}", function.name, self.text)
+    }
+}
+
+impl std::fmt::Display for NearestTest {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "nearest: {}", self.test)?;
+        self.parts_at.iter().try_for_each(|step| write!(f, ", which parts from it before {step}"))
     }
 }
 

@@ -1,6 +1,7 @@
 //! Decides which functions a report measures, and which code it must list as unmeasured.
 
 use super::model::Unmeasured;
+use crate::changes::Changes;
 use crate::config::Config;
 use crate::diagnostic::Text;
 use crate::project::{File, Function, Project};
@@ -21,12 +22,14 @@ pub struct Scoper<'p> {
     pub project: &'p Project,
     pub config: &'p Config,
     pub recording: &'p Recording,
+    /// If there are any, code that they do not touch is left out.
+    pub changes: Option<&'p Changes>,
 }
 
 impl<'p> Scoper<'p> {
     /// All of the selected packages.
     pub fn packages(self) -> Scope<'p> {
-        let Scoper { project, config, recording } = self;
+        let Scoper { project, config, recording, .. } = self;
         let mut scope =
             self.functions(project.functions().filter(|it| project.is_selected(it.file)));
         for file in project
@@ -39,7 +42,13 @@ impl<'p> Scoper<'p> {
                 recording.tracing.covers(file.marks(own)) && !file.marks(own).coverage_off
             };
             for code in file.outline.unmeasured.iter().filter(|code| is_wanted(code.marks)) {
-                scope.list(project.prefix(file) + &code.name, file, code.span, &code.reason);
+                self.list(
+                    &mut scope,
+                    project.prefix(file) + &code.name,
+                    file,
+                    code.span,
+                    &code.reason,
+                );
             }
             if let Some(problem) =
                 file.problem.as_ref().filter(|_| !file.marks(Marks::default()).test_code)
@@ -50,7 +59,7 @@ impl<'p> Scoper<'p> {
                     problem.message
                 );
                 let whole = Span { start: 0, end: file.text.source.text().len() };
-                scope.list(project.prefix(file) + "*", file, whole, &reason);
+                self.list(&mut scope, project.prefix(file) + "*", file, whole, &reason);
             }
         }
         let is_selected = |gap: &&Gap| {
@@ -68,7 +77,8 @@ impl<'p> Scoper<'p> {
 
     pub fn functions(self, functions: impl Iterator<Item = Function<'p>>) -> Scope<'p> {
         let mut scope = Scope::default();
-        functions.for_each(|function| self.add(&mut scope, function));
+        let touched = functions.filter(|it| self.is_touched(it.file, it.code.span));
+        touched.for_each(|function| self.add(&mut scope, function));
         scope
     }
 
@@ -89,7 +99,7 @@ impl<'p> Scoper<'p> {
         let may_be_unused =
             marks.conditional && !(marks.template && recording.tracing == Tracing::Annotated);
         let is_left_out = !is_built && (may_be_unused || compiled.has(lead.id));
-        let mut list = |reason: &str| scope.list(name.to_owned(), file, code.span, reason);
+        let mut list = |reason: &str| self.list(scope, name.to_owned(), file, code.span, reason);
         match (&code.flow, recording.why_untraced(function)) {
             // Only a function that got its probes can tell the catalog that it was built.
             (Err(reason), _) => list(reason),
@@ -99,19 +109,24 @@ impl<'p> Scoper<'p> {
             (Ok(flow), None) if is_built => {
                 scope.measured.push((function, flow));
                 for (span, reason) in &code.blind_spots {
-                    scope.list(name.to_owned(), file, *span, reason);
+                    self.list(scope, name.to_owned(), file, *span, reason);
                 }
             }
             _ if is_left_out => {}
             _ => list("no recorded build has traced it"),
         }
     }
-}
 
-impl Scope<'_> {
-    fn list(&mut self, name: String, file: &File, span: Span, reason: &str) {
+    fn is_touched(self, file: &File, span: Span) -> bool {
+        self.changes.is_none_or(|changes| changes.touch(file, span))
+    }
+
+    fn list(self, scope: &mut Scope, name: String, file: &File, span: Span, reason: &str) {
+        if !self.is_touched(file, span) {
+            return;
+        }
         let lines = file.text.source.line(span.end) - file.text.source.line(span.start) + 1;
-        self.unmeasured.push(Unmeasured {
+        scope.unmeasured.push(Unmeasured {
             name,
             place: file.text.place(span),
             lines,

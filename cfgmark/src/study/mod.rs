@@ -9,8 +9,8 @@ pub use justify::{Justification, Target};
 use crate::calls::Calls;
 use crate::config::{Config, Rule, Says};
 use crate::criteria::{
-    Coverage, Criterion, DEFAULT_LAPS, LapRange, Needs, Reach, Settings, Shared, Status, Subgraph,
-    Subject, TestNames,
+    Coverage, Criterion, DEFAULT_LAPS, LapRange, Needs, Reach, Settings, Shared, Subgraph, Subject,
+    TestNames,
 };
 use crate::data::Declared;
 use crate::diagnostic::{Diagnostic, Severity};
@@ -279,7 +279,7 @@ impl<'a> Study<'a> {
             });
         let mut coverage = match own.clone().next() {
             Some(_) => (criterion.measure)(&Subject {
-                list_at_most: MOST_SEARCHED,
+                list_at_most: subject.list_at_most.max(MOST_SEARCHED),
                 lists_covered: true,
                 ..*subject
             }),
@@ -293,12 +293,7 @@ impl<'a> Study<'a> {
             Diagnostic::warning(message).at(self.function.file.text.place(span), words)
         });
         problems.extend(flags);
-        let mut room = [subject.list_at_most; 2];
-        coverage.listed.retain(|obligation| {
-            let room = &mut room[usize::from(obligation.status == Status::Missing)];
-            obligation.status != Status::Covered
-                && room.checked_sub(1).map(|left| *room = left).is_some()
-        });
+        coverage.trim(subject);
         coverage
     }
 }

@@ -1,10 +1,14 @@
 //! The formats of a report, and where each is written.
 
-use crate::commands::emit;
+use crate::commands::{emit_exact, emit_text, in_github_actions, say};
+use crate::criteria::Criterion;
 use crate::diagnostic::Diagnostic;
 use crate::render;
-use crate::render::report::{Length, Page};
+use crate::render::report::repository::Repository;
+use crate::render::report::{Length, Page, annotations, cobertura, junit, lcov, markdown, sarif};
+use crate::report::Extras;
 use crate::report::model::Report;
+use crate::words::count;
 use anyhow::Result;
 use clap::ValueEnum;
 use std::io::{self, Write};
@@ -21,17 +25,32 @@ pub struct Outputs {
     /// Write another format too, to this file; it can be repeated
     #[arg(long, value_name = "FORMAT=PATH", value_parser = format_and_path)]
     also: Vec<(Format, PathBuf)>,
+    /// In GitHub Actions, put no messages beside the code
+    #[arg(long, hide_short_help = true)]
+    no_annotations: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum Format {
     Text,
     Json,
+    /// For a pull request, or a job's summary
+    Markdown,
+    /// Lines, functions and branches; with `--criterion mcdc`, conditions too
+    Lcov,
+    /// Lines and branches, as XML
+    Cobertura,
+    /// Findings and gaps, for code scanning
+    Sarif,
+    /// The tests' verdicts, as XML
+    Junit,
 }
 
 /// What the formats are made from.
 pub struct View<'a> {
     pub report: &'a Report,
+    /// The workspace's.
+    pub root: &'a Path,
     /// How much the user asked to read.
     pub length: Length,
     pub shows_paths: bool,
@@ -42,15 +61,22 @@ impl Format {
     fn listing(self, length: Length) -> Length {
         match self {
             Format::Text => length,
-            Format::Json => Length::Full,
+            Format::Markdown => length.max(Length::Chosen),
+            Format::Json | Format::Sarif => Length::Full,
+            Format::Lcov | Format::Cobertura | Format::Junit => Length::Short,
         }
     }
 
     fn write(self, out: &mut dyn Write, view: &View) -> io::Result<()> {
-        let &View { report, length, shows_paths } = view;
+        let &View { report, root, length, shows_paths } = view;
         match self {
             Format::Text => Page { out, report, length, shows_paths }.write(),
             Format::Json => render::json(out, report),
+            Format::Markdown => markdown::write(out, report, length),
+            Format::Lcov => lcov::write(out, &report.lines),
+            Format::Cobertura => cobertura::write(out, &report.lines, root),
+            Format::Sarif => sarif::write(out, report, &Repository::around(root)),
+            Format::Junit => junit::write(out, &report.tests),
         }
     }
 }
@@ -77,14 +103,53 @@ impl Outputs {
         self.all().map(|(format, _)| format.listing(length)).max().unwrap_or(length)
     }
 
+    fn has(&self, format: Format) -> bool {
+        self.all().any(|it| it.0 == format)
+    }
+
+    /// `conditions` is the kind of MC/DC that the user asked for by name.
+    pub fn extras(&self, conditions: Option<&'static Criterion>) -> Extras {
+        Extras {
+            lines: self.has(Format::Lcov) || self.has(Format::Cobertura),
+            conditions: conditions.filter(|_| self.has(Format::Lcov)),
+            steps: self.has(Format::Sarif),
+        }
+    }
+
+    /// A file that cannot be written does not cost the user the others.
     pub fn write(&self, view: &View) -> Result<()> {
-        self.all().try_for_each(|(format, path)| emit(path, |out| format.write(out, view)))
+        let written = self.all().map(|(format, path)| match format {
+            Format::Text | Format::Markdown => emit_text(path, |out| format.write(out, view)),
+            _ => emit_exact(path, |out| format.write(out, view)),
+        });
+        let written: Vec<Result<()>> = written.collect();
+        if !matches!(self.format, Format::Text | Format::Json) {
+            explain(view.report);
+        }
+        // GitHub reads both streams, and this one is neither a format nor sent to a file.
+        if in_github_actions() && !self.no_annotations {
+            let mut commands = Vec::new();
+            annotations::write(&mut commands, view.report, &Repository::around(view.root))?;
+            let _ = io::stderr().write_all(&commands);
+        }
+        written.into_iter().collect()
+    }
+}
+
+/// Gives the reasons for the exit status, and the warnings, where the format may not show them.
+fn explain(report: &Report) {
+    let thresholds = report.missed_thresholds.iter().map(|it| &it.finding);
+    report.problems.iter().chain(thresholds).for_each(|it| say(it.render()));
+    if let astray @ 1.. = report.tests.iter().filter(|it| it.verdict.is_off_path()).count() {
+        let error =
+            Diagnostic::error(format!("{} went off the intended path", count(astray, "test")));
+        say(error.help("`cfgmark report` shows where").render());
     }
 }
 
 fn format_and_path(text: &str) -> Result<(Format, PathBuf), String> {
     let pair = text.split_once('=').filter(|(_, path)| !path.is_empty());
-    let (name, path) = pair.ok_or("give a format and a file, as in `json=report.json`")?;
+    let (name, path) = pair.ok_or("give a format and a file, as in `lcov=lcov.info`")?;
     let format = Format::from_str(name, false).map_err(|_| {
         let values = Format::value_variants().iter().filter_map(Format::to_possible_value);
         let names: Vec<String> = values.map(|it| it.get_name().to_owned()).collect();

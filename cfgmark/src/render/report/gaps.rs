@@ -82,14 +82,8 @@ impl Page<'_> {
                     Cell::left(format!("  {}", obligation.place)),
                     Cell::left(shorten(&obligation.text.to_string(), width)),
                 ]);
-                let nearest = obligation.nearest.iter().filter(|_| length != Length::Short).map(
-                    |it| match &it.parts_at {
-                        Some(step) => {
-                            format!("nearest: {}, which parts from it before {step}", it.test)
-                        }
-                        None => format!("nearest: {}", it.test),
-                    },
-                );
+                let nearest = obligation.nearest.iter().filter(|_| length != Length::Short);
+                let nearest = nearest.map(ToString::to_string);
                 let notes = obligation.notes.iter().map(|note| note.to_string()).chain(nearest);
                 rows.extend(notes.map(|note| {
                     vec![
@@ -230,8 +224,7 @@ impl Page<'_> {
 
 fn figure_cells(figures: &Figures) -> [Cell; 2] {
     let Figures { covered, total, limited_functions } = *figures;
-    // Rounded down, so that only full coverage reads as 100%.
-    let share = match (limited_functions, covered.saturating_mul(100).checked_div(total)) {
+    let share = match (limited_functions, figures.percent()) {
         (0, Some(100)) => Cell::right("100%").styled(GOOD),
         (0, Some(percent)) => Cell::right(format!("{percent}%")),
         (0, None) => Cell::default(),

@@ -1,15 +1,22 @@
-//! The report as text for a terminal.
+//! The report as text for a terminal. Each other format has a module here.
 
+pub mod annotations;
+pub mod cobertura;
 mod gaps;
+pub mod junit;
+pub mod lcov;
+pub mod markdown;
+pub mod repository;
+pub mod sarif;
+mod xml;
 
 use super::table::{Cell, Table};
-use super::{BAD, FAINT, GOOD, HEADING, UNSURE, shorten};
+use super::{BAD, FAINT, GOOD, HEADING, UNSURE, shorten, visible};
 use crate::harness::Outcome;
 use crate::intent::Verdict;
 use crate::report::model::*;
 use crate::words::count;
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
 use std::io::{Result, Write};
 
 /// How many rows a list has in a short report.
@@ -175,9 +182,8 @@ impl Page<'_> {
 
     fn not_counted(&mut self) -> Result<()> {
         let functions = &self.report.functions;
-        let criteria =
-            || functions.iter().flat_map(|it| it.criteria.0.iter().map(move |own| (it, own)));
-        let limits = criteria().filter_map(|(function, (name, criterion))| {
+        let report = self.report;
+        let limits = report.results().filter_map(|(function, name, criterion)| {
             let Count::Limited { limit } = &criterion.count else { return None };
             Some(vec![
                 Cell::left(&function.place),
@@ -189,8 +195,8 @@ impl Page<'_> {
             it.dead_code.iter().map(|place| vec![Cell::left(place), Cell::left(&it.name)])
         });
         self.section("Code that no path reaches", dead)?;
-        let justified = criteria().filter(|_| self.length != Length::Short).flat_map(
-            |(_, (name, criterion))| {
+        let justified = report.results().filter(|_| self.length != Length::Short).flat_map(
+            |(_, name, criterion)| {
                 criterion.justified.iter().map(move |it| {
                     let reason = it.reason.as_deref().unwrap_or_default();
                     vec![
@@ -217,19 +223,11 @@ impl Page<'_> {
 
     fn summary(&mut self) -> Result<()> {
         let Report { summary, tests, functions, unmeasured, .. } = self.report;
-        let mut outcomes = BTreeMap::<Outcome, usize>::new();
-        tests.iter().for_each(|test| *outcomes.entry(test.outcome).or_default() += 1);
         let verdicts = summary.verdicts.iter().map(|(&it, number)| {
             let style = style_of(it);
             format!("{style}{number} {}{style:#}", it.name())
         });
-        let mishaps = [(Outcome::Failed, "failed"), (Outcome::Unfinished, "did not finish")];
-        let failed: String = mishaps
-            .iter()
-            .filter_map(|(outcome, what)| {
-                Some(format!("; {BAD}{} {what}{BAD:#}", outcomes.get(outcome)?))
-            })
-            .collect();
+        let failed: String = mishaps(tests).map(|it| format!("; {BAD}{it}{BAD:#}")).collect();
         let verdicts = verdicts.collect::<Vec<_>>().join(", ");
         let colon = if verdicts.is_empty() { "" } else { ": " };
         writeln!(
@@ -244,9 +242,11 @@ impl Page<'_> {
         let shown = if all.len() <= gaps::MOST_COLUMNS { &all[..] } else { &all[lead..=lead] };
         let figures = shown.iter().map(|(name, it)| format!("{name} {}/{}", it.covered, it.total));
         let measured = count(functions.len(), "function");
+        let since = self.report.diff.iter().map(|it| format!(" changed since {}", visible(it)));
+        let since: String = since.collect();
         write!(
             self.out,
-            "{HEADING}{measured}{HEADING:#}: {}",
+            "{HEADING}{measured}{since}{HEADING:#}: {}",
             figures.collect::<Vec<_>>().join(", ")
         )?;
         if !unmeasured.is_empty() {
@@ -257,17 +257,29 @@ impl Page<'_> {
                 "; {UNSURE}{places} unmeasured{UNSURE:#} ({lines}, beside {beside} measured)"
             )?;
         }
-        if summary.untraced_functions > 0 {
-            write!(self.out, "; {} more not traced", summary.untraced_functions)?;
-        }
-        if summary.excluded_functions > 0 {
-            write!(self.out, "; {} more excluded", summary.excluded_functions)?;
-        }
-        if summary.stray_calls > 0 {
-            write!(self.out, "; {} credited to no test", count(summary.stray_calls, "call"))?;
-        }
+        left_out(summary).try_for_each(|words| write!(self.out, "; {words}"))?;
         writeln!(self.out)
     }
+}
+
+/// How many tests failed, and how many did not finish, if any.
+fn mishaps(tests: &[TestReport]) -> impl Iterator<Item = String> {
+    let kinds = [(Outcome::Failed, "failed"), (Outcome::Unfinished, "did not finish")];
+    kinds.into_iter().filter_map(|(outcome, what)| {
+        let number = tests.iter().filter(|test| test.outcome == outcome).count();
+        (number > 0).then(|| format!("{number} {what}"))
+    })
+}
+
+/// The functions that the figures leave out, and the calls that no test accounts for.
+fn left_out(summary: &Summary) -> impl Iterator<Item = String> {
+    let &Summary { untraced_functions, excluded_functions, stray_calls, .. } = summary;
+    let parts = [
+        (untraced_functions > 0).then(|| format!("{untraced_functions} more not traced")),
+        (excluded_functions > 0).then(|| format!("{excluded_functions} more excluded")),
+        (stray_calls > 0).then(|| format!("{} credited to no test", count(stray_calls, "call"))),
+    ];
+    parts.into_iter().flatten()
 }
 
 fn more(number: impl std::fmt::Display) -> Vec<Cell> {

@@ -1,0 +1,18 @@
+//! `cfgmark schema`.
+
+use super::{Exit, emit};
+use anyhow::Result;
+
+/// Print the JSON Schema of what `--format json` gives
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  cfgmark schema > cfgmark.schema.json")]
+pub struct Schema {}
+
+impl Schema {
+    pub fn run(self) -> Result<Exit> {
+        emit(None, |out| out.write_all(include_bytes!("../../schema.json")))?;
+        Ok(Exit::Clean)
+    }
+}
