@@ -81,8 +81,9 @@ fn property(text: &str) -> String {
 /// Puts a space of no width into whatever GitHub would take for a command in `text`.
 pub fn defused(text: &str) -> String {
     let lines = text.split_inclusive(['\n', '\r']).map(|line| {
-        let is_command =
-            anstream::adapter::strip_str(line).to_string().trim_start().starts_with("::");
+        let plain = anstream::adapter::strip_str(line).to_string();
+        let name = plain.trim_start().strip_prefix("::");
+        let is_command = name.is_some_and(|it| it.starts_with(char::is_alphabetic));
         line.replacen("::", ":\u{200b}:", usize::from(is_command)).replace("##[", "##\u{200b}[")
     });
     lines.collect()
