@@ -213,10 +213,7 @@ fn a_comment_does_not_justify_an_equal_step_further_off() {
 #[test]
 fn only_changed_lines_are_diverted_under_diff() {
     let project = project(&format!("{SIZE}{ZERO}"));
-    let identity = ["-c", "user.name=a", "-c", "user.email=a@example.com"];
-    for words in [&["init"][..], &["add", "."], &["commit", "--no-gpg-sign", "-m", "First"]] {
-        crate::support::Output::of(project.command("git").args(identity).args(words)).succeeds();
-    }
+    project.commit();
     project.append(
         "src/lib.rs",
         &format!("{SIZE}{ZERO}").replace("size", "abs").replace("zero", "nil"),

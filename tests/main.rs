@@ -6,6 +6,7 @@ mod comments;
 mod conditional_intents;
 mod criteria;
 mod divert;
+mod formats;
 mod generated;
 mod graphs;
 mod hazards;

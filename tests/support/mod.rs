@@ -99,6 +99,14 @@ impl Project {
         }
     }
 
+    /// Makes the project a git repository if it is none, and commits all of it.
+    pub fn commit(&self) {
+        let identity = ["-c", "user.name=a", "-c", "user.email=a@example.com"];
+        for words in [&["init"][..], &["add", "."], &["commit", "--no-gpg-sign", "-m", "Work"]] {
+            Output::of(self.command("git").args(identity).args(words)).succeeds();
+        }
+    }
+
     pub fn cargo(&self, arguments: &[&str]) -> Output {
         Output::of(self.command(env!("CARGO")).args(arguments))
     }
@@ -125,7 +133,7 @@ impl Project {
         }
         command.current_dir(self.root()).env("CARGO_TARGET_DIR", self.target_dir());
         // No later project could use the incremental state, and it would pile up.
-        command.env("CARGO_INCREMENTAL", "0");
+        command.env("CARGO_INCREMENTAL", "0").env_remove("GITHUB_ACTIONS");
         command
     }
 }

@@ -3,7 +3,7 @@
 use super::{Length, MOST_FUNCTIONS, Page, ROWS, WIDEST, more};
 use crate::criteria::detail::{Detail, LoopAccount, TruthTable};
 use crate::render::table::{Cell, Table};
-use crate::render::{BAD, FAINT, GOOD, HEADING, UNSURE, shorten};
+use crate::render::{BAD, FAINT, GOOD, HEADING, UNSURE, shorten, visible};
 use crate::report::model::*;
 use std::cmp::Reverse;
 use std::io::Result;
@@ -129,7 +129,10 @@ impl Page<'_> {
         {
             let (name, criterion) = &function.criteria.0[index];
             let title = |line: usize| {
-                format!("{HEADING}{name} at {}:{line}{HEADING:#}", function.place.text.name)
+                format!(
+                    "{HEADING}{name} at {}:{line}{HEADING:#}",
+                    visible(&function.place.text.name)
+                )
             };
             match &criterion.detail {
                 Detail::Decisions(tables) => {
@@ -145,7 +148,7 @@ impl Page<'_> {
     }
 
     fn truth_table(&mut self, title: &str, truth: &TruthTable) -> Result<()> {
-        writeln!(self.out, "{title}  `{}`", shorten(&truth.text, WIDEST))?;
+        writeln!(self.out, "{title}  `{}`", shorten(&visible(&truth.text), WIDEST))?;
         let names = || (1..=truth.conditions.len()).map(|number| format!("C{number}"));
         let mut table = Table::default();
         table.heading(
@@ -198,7 +201,7 @@ impl Page<'_> {
         writeln!(
             self.out,
             "{title}  `{}`, a {} loop",
-            shorten(&account.text, WIDEST),
+            shorten(&visible(&account.text), WIDEST),
             account.class.name()
         )?;
         let seen = account.seen.iter().map(|[first, last]| {
