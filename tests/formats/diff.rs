@@ -65,10 +65,8 @@ fn only_what_touches_a_change_is_counted_and_held_to_thresholds() {
     let kept = ["statement", "branch", "mcdc"].map(|it| report.figures("fee", it));
     assert_eq!(kept, [[1, 1], [2, 4], [0, 2]]);
 
-    // With every line changed but the last, each criterion must sort out all that it counts.
-    let all = project.report(&[manifest, "--criterion=all", "--function=fee"]);
-    project.write(file, project.read(file).replace("\n    ", "\n\t").replacen("{\n", "{ \n", 1));
-    let nearly = project.report(&flags);
-    assert_eq!(nearly.names("functions"), ["app::fee"]);
-    assert_eq!(nearly.0["summary"]["criteria"], all.0["summary"]["criteria"]);
+    // Only braces stay as they were, so each criterion must sort through all that it counts.
+    let all = project.report(&[manifest, "--criterion=all"]);
+    project.write(file, project.read(file).replace('\n', " \n").replace("    } \n", "    }\n"));
+    assert_eq!(project.report(&flags).0["summary"], all.0["summary"]);
 }
