@@ -43,6 +43,9 @@ fn only_what_touches_a_change_is_counted_and_held_to_thresholds() {
     let report = json(&project, "out/json");
     let kept = ["statement", "branch", "mcdc", "loop-boundary"].map(|it| figures(&report, it));
     assert_eq!(kept, [[0, 1], [0, 1], [0, 0], [0, 0]]);
+    let pairs = list(&report["functions"][0]["criteria"]["all-uses"]["missing"]).iter();
+    let pairs: Vec<_> = pairs.map(|it| format!("{}-{}", it["def_line"], it["use_line"])).collect();
+    assert_eq!(pairs, ["2-4", "4-5"]);
     let whole = project.report(&[manifest, "--criterion=all"]);
     let primes =
         |report: &Report| list(&report.function("fee")["criteria"]["prime"]["missing"]).to_vec();

@@ -47,6 +47,11 @@ fn each_reader_finds_the_totals_of_the_report() {
         [json!([16, "`amount > 100` is false"]), json!([18, "`coupon` is false"])]
     );
 
+    let gap = of_rule("missing/all-uses").into_iter().find(in_price).unwrap();
+    let steps = list(&gap["codeFlows"][0]["threadFlows"][0]["locations"]);
+    let ends = [&steps[0], &steps[steps.len() - 1]].map(|it| line_of(&it["location"]));
+    assert_eq!(ends, [15, 21]);
+
     let Some(readers) = Readers::of(&project) else { return };
     assert_eq!(readers.genhtml("out/lcov"), [lines, functions, branches]);
     let files: Value = list(&report["files"]).iter().map(|it| it["file"].clone()).collect();

@@ -77,7 +77,11 @@ impl<'a> Touched<'a> {
 
     fn keeps(&self, criterion: &Criterion, obligation: &Obligation) -> bool {
         let mut links = obligation.links.iter().chain(&obligation.other_links);
-        self.has_own(obligation.span) || (criterion.has_paths && links.any(|&it| self.links[it]))
+        let mut definitions = obligation.defined.iter().map(|it| &it.place);
+        self.has_own(obligation.span)
+            || definitions
+                .any(|it| std::ptr::eq(&it.text.source, self.source) && self.has_own(it.span))
+            || (criterion.has_paths && links.any(|&it| self.links[it]))
     }
 
     /// `coverage` must list all that it can, the covered obligations too.

@@ -12,8 +12,8 @@ use std::io::{Result, Write};
 
 /// GitHub refuses a log with more results than this.
 const MOST_RESULTS: usize = 25_000;
-/// It shows this many steps of a result's flows.
-const MOST_STEPS: usize = 1000;
+/// It shows 1,000 steps of a result, which can have two flows.
+const MOST_STEPS: usize = 500;
 
 const ESCAPED: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
@@ -155,14 +155,20 @@ impl Log<'_> {
         let mut result = self.result(&rule, "warning", &gap.place, &lines.collect::<Vec<_>>());
         result["locations"][0]["logicalLocations"] =
             json!([{ "fullyQualifiedName": function.name, "kind": "function" }]);
-        let flow = |run: &Vec<LinkId>| {
-            let steps = run.iter().filter_map(|link| function.links[link.index()].step.as_ref());
-            let steps = steps.take(MOST_STEPS / 2);
-            let steps =
-                steps.map(|(at, words)| json!({ "location": self.told(at, &words.to_string()) }));
-            json!({ "threadFlows": [{ "locations": steps.collect::<Value>() }] })
+        let step = |at, text: &str| json!({ "location": self.told(at, text) });
+        let flow = |run: &[LinkId]| {
+            let definition = gap.pair.iter().map(|it| step(&it.definition, "the definition"));
+            let used = gap.pair.iter().map(|_| step(&gap.place, "the use"));
+            // A definition lies on the first link, and so after the choice that leads there.
+            let links = run.iter().skip(usize::from(gap.pair.is_some())).take(MOST_STEPS);
+            let links = links.filter_map(|link| function.links[link.index()].step.as_ref());
+            let links = links.map(|(at, words)| step(at, &words.to_string()));
+            json!({ "threadFlows": [{ "locations": definition.chain(links).chain(used).collect::<Value>() }] })
         };
-        let flows: Vec<Value> = gap.runs.iter().filter(|it| !it.is_empty()).map(flow).collect();
+        let [first, second] = &gap.runs;
+        let first = (!first.is_empty() || gap.pair.is_some()).then(|| flow(first));
+        let flows: Vec<Value> =
+            first.into_iter().chain((!second.is_empty()).then(|| flow(second))).collect();
         if !flows.is_empty() {
             result["codeFlows"] = flows.into();
         }
