@@ -90,7 +90,10 @@ impl Divert {
         let runner = self.running.runner(project, config, toolchain)?;
         let (progress, began) =
             (&|verb: &str, detail| self.running.progress(verb, detail), Instant::now());
-        let recording = &runner.rehearse(&self.running.invocation(None))?;
+        let mut invocation = self.running.invocation(None);
+        // This build is seldom made twice, and the compiler's cache adds up to a third to it.
+        invocation.build_flags.push("--config=build.incremental=false".into());
+        let recording = &runner.rehearse(&invocation)?;
         let filter = self.filter.as_deref();
         if let Some(part) = filter.filter(|part| {
             !recording

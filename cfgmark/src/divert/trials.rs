@@ -108,7 +108,7 @@ impl<'a> Bench<'a> {
         let mut waiting: Vec<Taker> = takers.filter(|it| it.witness.is_evidence()).collect();
         waiting.sort_by_key(|it| it.witness.normal.map(|normal| normal.1.cpu));
         let function = diversion.function.code.id.bits();
-        let trial = Trial { run: self.number, function, ..unrecorded(diversion.order) };
+        let mut trial = Trial { run: self.number, function, ..unrecorded(diversion.order) };
         let (mut answers, mut size, mut suspect) = (Answers::new(), 1, None);
         while !waiting.is_empty() {
             let (first, mut room) = (waiting.remove(0), 1..size);
@@ -121,7 +121,12 @@ impl<'a> Bench<'a> {
             let ending = self.attempt(&tests, trial)?;
             size = if ending == Ending::Succeeded { (size * 4).min(LARGEST_BATCH) } else { 1 };
             if ending == Ending::Succeeded {
-                answers.extend(self.read_passes(diversion, &batch));
+                let passes = self.read_passes(diversion, &batch);
+                // The function is recorded only to tell this, and one test is enough.
+                if passes.iter().any(|it| it.1 == Answer::Passed(Some(true))) {
+                    trial.function = Trial::NO_FUNCTION;
+                }
+                answers.extend(passes);
                 if suspect == Some(first.owner) {
                     self.scrutinise(first.witness)?;
                 }
