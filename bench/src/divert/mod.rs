@@ -1,11 +1,14 @@
 //! `cfgmark divert` on published crates: its pace beside cargo-mutants, and its verdicts beside
 //! those of the same change made in the source.
 
+mod sample;
+
 use crate::Target;
 use crate::peers::tools::build_cfgmark;
 use crate::project::{Project, download, output};
 use crate::table::Table;
 use anyhow::{Context, Result, ensure};
+use sample::{Diversion, Kind};
 use serde::Deserialize;
 use std::ffi::OsStr;
 use std::fs;
@@ -16,13 +19,10 @@ use std::time::Instant;
 const CRATES: [(&str, &str, bool); 3] =
     [("strsim", "0.11.1", true), ("csv-core", "0.1.13", true), ("roxmltree", "0.21.3", false)];
 
-/// A changed program may loop or eat memory.
-const LIMITED: &str = "ulimit -v 4000000; exec timeout --signal=KILL 5 \"$0\" test --tests";
-
 #[derive(clap::Args)]
 pub struct Options {
-    /// Make this many of each crate's diversions in the source, half of them unnoticed ones
-    #[arg(long, default_value_t = 16)]
+    /// Make this many of each crate's diversions of each kind in the source, half of them unnoticed
+    #[arg(long, default_value_t = 6)]
     sample: usize,
     /// Give cargo-mutants one in this many of its mutants, or none with 0
     #[arg(long, default_value_t = 1)]
@@ -32,17 +32,6 @@ pub struct Options {
 #[derive(Deserialize)]
 struct Findings {
     diversions: Vec<Diversion>,
-}
-
-#[derive(Deserialize)]
-struct Diversion {
-    file: String,
-    line: usize,
-    column: usize,
-    step: String,
-    #[serde(default)]
-    put_off: bool,
-    result: String,
 }
 
 pub fn run(options: &Options) -> Result<Vec<Target>> {
@@ -73,11 +62,10 @@ pub fn run(options: &Options) -> Result<Vec<Target>> {
                 format!("{name} gets {ratio:.0} times as many verdicts a minute (at least 20)");
             targets.push(Target { claim, met: ratio >= 20.0 });
         }
-        if options.sample > 0 {
-            let (agreed, tried) = check_sample(&project, &diversions, options.sample)?;
-            let claim = format!(
-                "on {name}, {agreed} of {tried} changes to the source give the same verdict"
-            );
+        for kind in Kind::ALL.into_iter().filter(|_| options.sample > 0) {
+            let (agreed, tried) = sample::check(&project, &diversions, kind, options.sample)?;
+            let claim =
+                format!("on {name}, {agreed} of {tried} changes to {kind} give the same verdict");
             targets.push(Target { claim, met: agreed == tried && tried > 0 });
         }
     }
@@ -110,62 +98,4 @@ fn mutants(project: &Project, one_in: u32) -> Result<(f64, f64)> {
         ["caught", "missed", "timeout"].iter().filter_map(|kind| outcomes[kind].as_f64()).sum();
     ensure!(verdicts > 0.0, "cargo-mutants gave no verdict");
     Ok((verdicts, seconds))
-}
-
-/// How many agreed, and how many were tried. They are spread evenly over the source.
-fn check_sample(
-    project: &Project,
-    diversions: &[Diversion],
-    sample: usize,
-) -> Result<(usize, usize)> {
-    let (mut agreed, mut tried) = (0, 0);
-    for is_unnoticed in [true, false] {
-        let alike = diversions.iter().filter(|it| (it.result == "unnoticed") == is_unnoticed);
-        let changes: Vec<_> =
-            alike.filter_map(|it| Some((it, it.changed_source(project)?))).collect();
-        let half = sample.div_ceil(2);
-        for (diversion, changed) in changes.iter().step_by((changes.len() / half).max(1)).take(half)
-        {
-            let path = project.root().join(&diversion.file);
-            let original = fs::read(&path)?;
-            fs::write(&path, changed)?;
-            let lenient = ("RUSTFLAGS", "--cap-lints=allow");
-            output(
-                command(project, env!("CARGO"))
-                    .args(["test", "--tests", "--no-run"])
-                    .envs([lenient]),
-            )?;
-            let tests = command(project, "sh")
-                .args(["-c", LIMITED, env!("CARGO")])
-                .envs([lenient])
-                .output()?;
-            fs::write(&path, original)?;
-            tried += 1;
-            if tests.status.success() == is_unnoticed {
-                agreed += 1;
-            } else {
-                let Diversion { file, line, step, result, .. } = diversion;
-                eprintln!("{file}:{line}: `{step}` is {result}, and the changed source disagrees");
-            }
-        }
-    }
-    Ok((agreed, tried))
-}
-
-impl Diversion {
-    /// Its file with the condition evaluated and then overruled. Nothing unless it is a condition
-    /// on one line that is forced every time.
-    fn changed_source(&self, project: &Project) -> Option<String> {
-        let (condition, value) = self.step.rsplit_once(" is ").filter(|_| !self.put_off)?;
-        let value: bool = value.split(' ').next()?.parse().ok()?;
-        let mut text = fs::read_to_string(project.root().join(&self.file)).ok()?;
-        let line: usize = text.split_inclusive('\n').take(self.line - 1).map(str::len).sum();
-        let start = line + text[line..].char_indices().nth(self.column - 1)?.0;
-        text[start..].starts_with(condition).then_some(())?;
-        text.replace_range(
-            start..start + condition.len(),
-            &format!("(({condition}), {}).1", !value),
-        );
-        Some(text)
-    }
 }
