@@ -51,6 +51,9 @@ fn edits_that_change_no_path_raise_no_alarm() {
     project.write("cfgmark.paths", format!("\u{feff}{}", file.replace('\n', " \r\n")));
     project.cfgmark(&["accept", "--runs=1", "--dry-run"]).succeeds().says("3 the same");
 
+    project.edit("src/lib.rs", "it % 2 == 1", "it%2\n==1");
+    project.cfgmark(&["accept", "--runs=1", "--dry-run"]).succeeds().says("stays as it is");
+
     project.edit("src/lib.rs", "pub fn price", "pub fn new(a: bool) { if a {} }\npub fn price");
     project.edit(
         "src/lib.rs",
@@ -63,6 +66,42 @@ fn edits_that_change_no_path_raise_no_alarm() {
         "let _ = |a: bool| if a { 1 } else { 2 };\nall.iter()",
     );
     assert_eq!(tested(&project, 0).0["summary"]["verdicts"], serde_json::json!({"confirmed": 3}));
+    let update = project.cfgmark(&["accept", "--runs=1", "--dry-run", "--format=json"]);
+    assert_eq!(
+        update.exits_with(1).json()["changed"][0],
+        serde_json::json!({"test": "sample --lib at_the_limit", "function": "sample::price", "only_edited": true})
+    );
+}
+
+#[test]
+fn which_test_fills_a_shared_value_raises_no_alarm() {
+    let project = Project::library("2021", CODE);
+    let user = |name| {
+        format!(
+            "#[test]\nfn {name}() {{ assert_eq!(price(shared(), false) + signs(&[1]) as u32, 3); }}\n"
+        )
+    };
+    project.append(
+        "src/lib.rs",
+        "pub fn shared() -> u32 {
+            static SUM: std::sync::OnceLock<i32> = std::sync::OnceLock::new();
+            *SUM.get_or_init(|| signs(&[1, 1, 1, -1])) as u32
+        }\n",
+    );
+    project.append("src/lib.rs", &["user_b", "user_c"].map(user).concat());
+    let update = project.cfgmark(&["accept", "--format=json", "--", "--test-threads=1"]);
+    assert_eq!(
+        update.succeeds().json()["shared"],
+        serde_json::json!({"sample::signs": ["sample --lib user_b", "sample --lib user_c"]})
+    );
+    project.cfgmark(&["test", "--lib", "user_c"]).succeeds();
+    project.append("src/lib.rs", &user("user_a"));
+    project.cfgmark(&["test", "--lib", "--", "--test-threads=1"]).succeeds();
+
+    // Their other paths are kept, and so are other tests' paths through that function.
+    project.edit("src/lib.rs", "one < 0", "one > 0");
+    assert_eq!(tested(&project, 3).verdict("lists"), "coincidental");
+    assert!(project.read("cfgmark.paths").contains("test sample --lib user_b = 1: 2x1 4x1"));
 }
 
 #[test]

@@ -10,7 +10,7 @@ use crate::project::{Function, Project};
 use crate::records::Recording;
 use crate::steps::Steps;
 use crate::words::count;
-use cfgmark_flow::{Decoder, Event, Flow, LinkId};
+use cfgmark_flow::{Event, Flow, LinkId};
 use rayon::prelude::*;
 use std::collections::{BTreeMap, HashMap};
 
@@ -155,14 +155,11 @@ impl<'a> Subject<'a> {
         if !recording.traces(function) {
             return Vec::new();
         }
-        let mut steps = flow.graph.links.with(None);
-        self.links
-            .iter()
-            .zip(&self.alignment.accepted)
-            .for_each(|(&link, &step)| steps[link] = step);
-        let (decoder, no_calls) = (Decoder::new(flow), CallTree::default());
+        let no_calls = CallTree::default();
         let tree = recording.tree(function.code.id).unwrap_or(&no_calls);
-        let reader = Reader { flow, decoder: &decoder, tree, steps: &steps };
+        let found = self.links.iter().zip(&self.alignment.accepted);
+        let reader =
+            Reader::new(flow, tree, found.filter_map(|(&link, &step)| Some((link, step?))));
         tests.map(|(owner, accepted)| (owner, self.standing(&reader, owner, accepted))).collect()
     }
 

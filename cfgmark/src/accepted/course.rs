@@ -21,19 +21,30 @@ struct Digest {
 }
 
 pub struct Reader<'a> {
-    pub flow: &'a Flow,
-    pub decoder: &'a Decoder<'a>,
+    flow: &'a Flow,
+    decoder: Decoder<'a>,
     pub tree: &'a CallTree,
     /// The step of each link that counts.
-    pub steps: &'a Table<LinkId, Option<usize>>,
+    pub steps: Table<LinkId, Option<usize>>,
 }
 
-impl Reader<'_> {
+impl<'a> Reader<'a> {
+    /// `counted` has the links that count, each with its step's position in a shape.
+    pub fn new(
+        flow: &'a Flow,
+        tree: &'a CallTree,
+        counted: impl Iterator<Item = (LinkId, usize)>,
+    ) -> Self {
+        let mut steps = flow.graph.links.with(None);
+        counted.for_each(|(link, step)| steps[link] = Some(step));
+        Reader { flow, decoder: Decoder::new(flow), tree, steps }
+    }
+
     /// With how many times each link was taken. Nothing if a record cannot be read.
     pub fn course(&self, owner: OwnerId) -> Option<(Course, FxHashMap<Event, u64>)> {
         let calls = Calls::new(
             self.flow,
-            self.decoder,
+            &self.decoder,
             self.tree,
             self.tree.calls_of(owner).iter().copied(),
         );

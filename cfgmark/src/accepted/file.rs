@@ -120,7 +120,7 @@ impl Parser {
 
     fn end_function(&mut self) {
         if let Some((shape, mut tests)) = self.function.take() {
-            self.accepted.0.entry(shape).or_default().append(&mut tests);
+            self.accepted.0.entry(shape.into()).or_default().append(&mut tests);
         }
     }
 }

@@ -4,19 +4,23 @@ mod align;
 mod compare;
 mod course;
 mod file;
+mod observe;
+mod steady;
 mod update;
 
 pub use compare::{Departure, Standing, compare};
 pub use file::FILE_NAME;
-pub use update::{Observation, Update};
+pub use observe::Observation;
+pub use update::Update;
 
 use crate::project::{Function, Project, Suite};
 use cfgmark_flow::{Flow, LinkId, Way};
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 /// A function has several entries if its steps changed between two acceptances of different tests.
 #[derive(Clone, Default, PartialEq)]
-pub struct Accepted(BTreeMap<Shape, BTreeMap<TestKey, Course>>);
+pub struct Accepted(BTreeMap<Arc<Shape>, BTreeMap<TestKey, Course>>);
 
 /// A function as it was when paths through it were accepted.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -34,7 +38,7 @@ struct Step {
 }
 
 /// A test's package, target and name.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
 pub struct TestKey(String);
 
 /// All the calls that one test made of one function. Its size does not grow with their length.
@@ -45,6 +49,15 @@ struct Course {
     counts: BTreeMap<usize, u64>,
     /// A digest of each call's steps in order. The order of the calls does not count.
     order: u32,
+}
+
+/// One test's course through each function that it calls.
+type Paths = BTreeMap<Arc<Shape>, Course>;
+
+impl Accepted {
+    fn add(&mut self, shape: Arc<Shape>, test: TestKey, course: Course) {
+        self.0.entry(shape).or_default().insert(test, course);
+    }
 }
 
 impl Shape {

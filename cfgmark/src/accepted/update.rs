@@ -1,201 +1,139 @@
 //! Works out what accepting the present paths would change.
 
-use super::course::Reader;
-use super::{Accepted, Course, Shape, TestKey, full_name};
-use crate::harness::Outcome;
-use crate::project::{Function, Project, Suite};
-use crate::records::Recording;
-use cfgmark_flow::Decoder;
-use rayon::prelude::*;
-use std::collections::{BTreeMap, BTreeSet};
+use super::align::align;
+use super::observe::{LeftOut, Observation, differences};
+use super::{Accepted, Course, Paths, Shape, TestKey};
+use cfgmark_flow::spelling;
+use serde::Serialize;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-type Paths = Vec<(Arc<Shape>, Course)>;
-
-/// What each test did in one run, or in several that agree.
-pub struct Observation {
-    /// Or why it has no paths to accept.
-    tests: BTreeMap<TestKey, Result<Paths, LeftOut>>,
-    /// What the keys of each suite that ran start with, and every test that is known to exist.
-    suites: BTreeSet<String>,
-    existing: BTreeSet<TestKey>,
-    /// The functions that were looked at, if not all were.
-    scope: Option<BTreeSet<String>>,
-}
-
-#[derive(Clone, PartialEq)]
-enum LeftOut {
-    NotPassed,
-    Lost,
-    /// With the function where it shows.
-    Unsteady(String),
-}
-
-#[derive(Default)]
+/// Its JSON is the schema.
+#[derive(Default, Serialize)]
 pub struct Update {
+    pub schema: u32,
+    #[serde(skip)]
     pub accepted: Accepted,
+    pub file_changes: bool,
     pub added: Vec<TestKey>,
-    /// With the first function where its entry changes.
-    pub changed: Vec<(TestKey, String)>,
+    pub changed: Vec<Change>,
     pub removed: Vec<TestKey>,
-    /// With the reason.
-    pub left_out: Vec<(TestKey, String)>,
+    pub left_out: Vec<Omission>,
+    /// For each function, the tests whose paths through it depend on the tests that ran before.
+    pub shared: BTreeMap<String, Vec<TestKey>>,
     pub unchanged: usize,
 }
 
+#[derive(Serialize)]
+pub struct Change {
+    pub test: TestKey,
+    /// One where its entry changes.
+    pub function: String,
+    /// Steps were edited, and the test takes each as often as it did.
+    pub only_edited: bool,
+}
+
+#[derive(Serialize)]
+pub struct Omission {
+    pub test: TestKey,
+    pub reason: String,
+}
+
 impl Observation {
-    /// Of the tests whose names contain `filter`, in the functions of `scope` or else in all.
-    pub fn new(
-        project: &Project,
-        recording: &Recording,
-        filter: &str,
-        scope: &[Function],
-    ) -> Observation {
-        let (mut tests, mut keys) = (BTreeMap::new(), BTreeMap::new());
-        let written = project
-            .tests()
-            .map(|it| TestKey::new(project, Suite::Target(it.mount.target), &it.name()));
-        let (mut suites, mut existing) = (BTreeSet::new(), written.collect::<BTreeSet<_>>());
-        // A doctest's name holds its line, so any edit above it would make it another test.
-        for (id, owner) in
-            recording.owners.iter().filter(|it| matches!(it.1.suite, Suite::Target(_)))
-        {
-            let Some(name) = &owner.test else { continue };
-            let key = TestKey::new(project, owner.suite, name);
-            suites.extend(filter.is_empty().then(|| TestKey::start(project, owner.suite)));
-            existing.insert(key.clone());
-            if owner.is_current() && name.contains(filter) {
-                let paths = match owner.outcome {
-                    Outcome::Passed if recording.run_of(id).incomplete => Err(LeftOut::Lost),
-                    Outcome::Passed => Ok(Paths::new()),
-                    _ => Err(LeftOut::NotPassed),
-                };
-                tests.insert(key.clone(), paths);
-                keys.insert(id, key);
-            }
-        }
-
-        let all = || {
-            project
-                .functions()
-                .filter(|it| project.is_selected(it.file) && !it.marks().test_code)
-                .collect()
-        };
-        let functions: Vec<Function> = if scope.is_empty() { all() } else { scope.to_vec() };
-        let courses = functions.par_iter().filter_map(|&function| {
-            let (flow, tree) =
-                (function.code.flow.as_ref().ok()?, recording.tree(function.code.id)?);
-            let (shape, links) = Shape::of(project, function, flow)?;
-            let mut steps = flow.graph.links.with(None);
-            links.iter().enumerate().for_each(|(step, &link)| steps[link] = Some(step));
-            let reader = Reader { flow, decoder: &Decoder::new(flow), tree, steps: &steps };
-            let owners = tree.calls.chunk_by(|a, b| a.owner == b.owner).map(|calls| calls[0].owner);
-            let courses = owners
-                .filter_map(|owner| Some((keys.get(&owner)?, reader.course(owner).map(|it| it.0))));
-            Some((Arc::new(shape), courses.collect::<Vec<_>>()))
-        });
-        for (shape, courses) in courses.collect::<Vec<_>>() {
-            for (key, course) in courses {
-                match (tests.get_mut(key), course) {
-                    (Some(Ok(paths)), Some(course)) => paths.push((shape.clone(), course)),
-                    (Some(paths @ Ok(_)), None) => *paths = Err(LeftOut::Lost),
-                    _ => {}
-                }
-            }
-        }
-        let scope =
-            (!scope.is_empty()).then(|| scope.iter().map(|&it| full_name(project, it)).collect());
-        Observation { tests, suites, existing, scope }
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.tests.is_empty()
-    }
-
-    /// Leaves out the tests that went another way in `other`.
-    #[must_use]
-    pub fn agreeing_with(mut self, mut other: Observation) -> Observation {
-        for (test, known) in &mut self.tests {
-            let Ok(paths) = known else { continue };
-            match other.tests.remove(test).unwrap_or(Err(LeftOut::NotPassed)) {
-                Ok(again) => {
-                    if let Some(function) = first_difference(paths, &again) {
-                        *known = Err(LeftOut::Unsteady(function));
-                    }
-                }
-                Err(why) => *known = Err(why),
-            }
-        }
-        self
-    }
-
     /// A test that did not run, or did not pass, keeps what it had.
-    pub fn update(self, before: &Accepted) -> Update {
+    pub fn update(mut self, before: &Accepted) -> Update {
+        self.tests.retain(|_, seen| seen.is_wanted);
         let mut old = BTreeMap::<TestKey, Paths>::new();
-        let mut update = Update::default();
+        let mut update = Update { schema: crate::report::model::SCHEMA, ..Update::default() };
         for (shape, tests) in &before.0 {
-            let shape = Arc::new(shape.clone());
             let is_in_scope = self.scope.as_ref().is_none_or(|it| it.contains(&shape.function));
             for (test, course) in tests {
                 let is_deleted = !self.existing.contains(test)
                     && self.suites.iter().any(|it| test.0.starts_with(it));
-                let is_replaced =
-                    matches!(self.tests.get(test), Some(Ok(_) | Err(LeftOut::Unsteady(_))));
+                let is_replaced = matches!(self.paths(test), Ok(_) | Err(LeftOut::Unsteady(_)));
                 if is_in_scope && (is_deleted || is_replaced) {
-                    old.entry(test.clone()).or_default().push((shape.clone(), course.clone()));
+                    old.entry(test.clone()).or_default().insert(shape.clone(), course.clone());
                 } else {
-                    update.accepted.add(&shape, test.clone(), course.clone());
+                    update.accepted.add(shape.clone(), test.clone(), course.clone());
                 }
             }
         }
-        for (test, paths) in self.tests {
-            let mut paths = match paths {
+        let mut as_written = BTreeMap::new();
+        for (test, seen) in self.tests {
+            let paths = match seen.paths {
                 Ok(paths) => paths,
                 Err(why) => {
-                    update.left_out.push((test, why.words()));
+                    update.left_out.push(Omission { test, reason: why.words() });
                     continue;
                 }
             };
-            paths.sort_by(|a, b| a.0.cmp(&b.0));
-            match old.remove(&test).map(|old| first_difference(&old, &paths)) {
+            let paths = paths.into_iter().map(|(shape, course)| {
+                (
+                    as_written.entry(shape).or_insert_with_key(|it| before.wording_of(it)).clone(),
+                    course,
+                )
+            });
+            let paths: Paths = paths.collect();
+            match old.remove(&test).map(|old| Change::between(&test, &old, &paths)) {
                 None => update.added.extend((!paths.is_empty()).then(|| test.clone())),
                 Some(None) => update.unchanged += 1,
-                Some(Some(function)) => update.changed.push((test.clone(), function)),
+                Some(Some(change)) => update.changed.push(change),
+            }
+            for shape in seen.shared {
+                update.shared.entry(shape.function.clone()).or_default().push(test.clone());
             }
             paths
                 .into_iter()
-                .for_each(|(shape, course)| update.accepted.add(&shape, test.clone(), course));
+                .for_each(|(shape, course)| update.accepted.add(shape, test.clone(), course));
         }
         update.removed = old.into_keys().collect();
+        update.file_changes = update.accepted != *before;
         update
     }
 }
 
-/// The name of a function that the two do not pass alike. They list functions in the same order.
-fn first_difference(a: &Paths, b: &Paths) -> Option<String> {
-    let at = (0..a.len().max(b.len())).find(|&at| a.get(at) != b.get(at))?;
-    let is_only_in_b =
-        b.get(at).is_some_and(|(shape, _)| a.iter().all(|it| it.0.function != shape.function));
-    Some(if is_only_in_b { &b[at] } else { a.get(at).or(b.get(at))? }.0.function.clone())
-}
-
 impl Accepted {
-    fn add(&mut self, shape: &Shape, test: TestKey, course: Course) {
-        match self.0.get_mut(shape) {
-            Some(tests) => drop(tests.insert(test, course)),
-            None => drop(self.0.insert(shape.clone(), BTreeMap::from([(test, course)]))),
-        }
+    /// The shape as it is written here, if only its layout has changed since.
+    fn wording_of(&self, shape: &Arc<Shape>) -> Arc<Shape> {
+        // rustfmt puts braces around the body of a closure that it wraps.
+        let spelt = |it: &Shape| -> Vec<_> {
+            let steps = it.steps.iter();
+            steps
+                .map(|it| {
+                    (spelling(&it.subject).replace(['{', '}'], ""), it.way, it.labels.clone())
+                })
+                .collect()
+        };
+        let mut namesakes = namesakes(&self.0, shape).map(|it| it.0);
+        namesakes.find(|&it| it == shape || spelt(it) == spelt(shape)).unwrap_or(shape).clone()
     }
 }
 
-impl LeftOut {
-    fn words(&self) -> String {
-        match self {
-            LeftOut::NotPassed => "it did not pass in every run".to_owned(),
-            LeftOut::Lost => "some of its calls were not recorded".to_owned(),
-            LeftOut::Unsteady(function) => {
-                format!("its path through `{function}` differs between runs")
-            }
-        }
+impl Change {
+    fn between(test: &TestKey, old: &Paths, new: &Paths) -> Option<Change> {
+        let is_only_edited =
+            |shape: &Shape| match (namesakes(old, shape).next(), namesakes(new, shape).next()) {
+                (Some(old), Some(new)) => old.0 != new.0 && counts_agree(old, new),
+                _ => false,
+            };
+        let all = differences(old, new).map(|shape| (is_only_edited(shape), &shape.function));
+        let (only_edited, function) = all.min()?;
+        Some(Change { test: test.clone(), function: function.clone(), only_edited })
     }
+}
+
+/// The entries for the function that `shape` is of, whatever its steps were.
+fn namesakes<'a, T>(
+    all: &'a BTreeMap<Arc<Shape>, T>,
+    shape: &'a Shape,
+) -> impl Iterator<Item = (&'a Arc<Shape>, &'a T)> {
+    let least = Arc::new(Shape { function: shape.function.clone(), steps: Vec::new() });
+    all.range(least..).take_while(|it| it.0.function == shape.function)
+}
+
+/// As in a verdict, steps that are new do not count.
+fn counts_agree(old: (&Arc<Shape>, &Course), new: (&Arc<Shape>, &Course)) -> bool {
+    let found = align(&old.0.steps, &new.0.steps).accepted;
+    let counts = new.1.counts.iter().filter_map(|(&step, &times)| Some((found[step]?, times)));
+    old.1.calls == new.1.calls && old.1.counts == counts.collect()
 }

@@ -1,7 +1,7 @@
 //! `cfgmark accept`.
 
 use super::running::Running;
-use super::{Exit, emit, say};
+use super::{Exit, Format, Output, say};
 use crate::accepted::{Accepted, Observation};
 use crate::config::Config;
 use crate::diagnostic::Diagnostic;
@@ -14,7 +14,7 @@ use anyhow::Result;
 Examples:
   cfgmark accept
   cfgmark accept --dry-run
-  cfgmark accept parser --function Parser::term")]
+  cfgmark accept --filter parser --function Parser::term")]
 pub struct Accept {
     /// Accept only the tests whose names contain this
     #[arg(long, value_name = "TEXT")]
@@ -25,9 +25,11 @@ pub struct Accept {
     /// Show what would change, and exit with 1 if anything would
     #[arg(long)]
     dry_run: bool,
-    /// How many runs a test's paths must be the same in
+    /// How many runs a test's paths must be the same in; above 1, each test also runs alone
     #[arg(long, value_name = "N", default_value = "3", value_parser = clap::value_parser!(u32).range(1..))]
     runs: u32,
+    #[command(flatten)]
+    output: Output<Format>,
     #[command(flatten)]
     running: Running,
 }
@@ -47,28 +49,37 @@ impl Accept {
             invocation.build_flags.push("--tests".into());
         }
         let (mut exit, filter) = (Exit::Clean, self.filter.as_deref().unwrap_or_default());
-        let mut observe = |run: u32| -> Result<Observation> {
-            self.running.progress("Observing", format!("run {run} of {}", self.runs));
+        let mut observe = |each_alone: bool, what: String| -> Result<Observation> {
+            self.running.progress("Observing", what);
+            invocation.each_alone = each_alone;
             let ran = runner.record(&invocation)?;
             ran.warnings.iter().for_each(|warning| say(warning.render()));
             exit = exit.max(ran.exit);
-            Ok(Observation::new(project, &runner.recording_of(&ran), filter, &scope))
+            let seen = Observation::new(project, &runner.recording_of(&ran), filter, &scope);
+            if seen.is_empty() {
+                let error = Diagnostic::error("no test ran whose paths could be accepted");
+                return Err(error.help("check the filter; doctests are never accepted").into());
+            }
+            Ok(seen)
         };
-        let first = observe(1)?;
-        if first.is_empty() {
-            let error = Diagnostic::error("no test ran whose paths could be accepted");
-            return Err(error.help("check the filter; doctests are never accepted").into());
+        let mut runs = (1..=self.runs).map(|run| format!("run {run} of {}", self.runs));
+        let mut seen = observe(false, runs.next().unwrap_or_default())?;
+        if self.runs > 1 {
+            // It is not the last, so that the records that stay are of an ordinary run.
+            let alone = observe(true, "each test alone".to_owned())?;
+            let others = runs.map(|run| observe(false, run)).collect::<Result<Vec<_>>>()?;
+            seen = seen.steady(&others, &alone);
         }
-        let seen = (2..=self.runs)
-            .try_fold(first, |seen, run| observe(run).map(|it| seen.agreeing_with(it)))?;
         runner.sweep();
 
         let update = seen.update(&before);
-        let changes = update.accepted != before;
-        if changes && !self.dry_run {
+        if update.file_changes && !self.dry_run {
             update.accepted.write(workspace)?;
         }
-        emit(None, |out| render::accept::write(out, &update, changes, self.dry_run))?;
-        Ok(exit.max(if changes && self.dry_run { Exit::Findings } else { Exit::Clean }))
+        self.output.emit(|out, format| match format {
+            Format::Text => render::accept::write(out, &update, self.dry_run),
+            Format::Json => render::json(out, &update),
+        })?;
+        Ok(exit.max(if update.file_changes && self.dry_run { Exit::Findings } else { Exit::Clean }))
     }
 }

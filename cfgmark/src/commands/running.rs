@@ -183,7 +183,7 @@ impl Running {
             .switch("--no-capture", nextests.no_capture);
         run.0.extend(self.name.iter().cloned().chain(["--".into()]).chain(self.harness.clone()));
         let build_flags = [selection.flags().0, own.0].concat();
-        Invocation { nextest, build_flags, run_flags: Some(run.0) }
+        Invocation { nextest, each_alone: false, build_flags, run_flags: Some(run.0) }
     }
 }
 

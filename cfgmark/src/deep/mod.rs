@@ -108,7 +108,12 @@ impl<'p> Request<'p> {
             .values("--profile", &selection.build.profile)
             .switch("--tests", selection.targets.is_default());
         let build_flags = [selection.flags().0, own.0, self.flags.clone()].concat();
-        let invocation = Invocation { nextest: false, build_flags, run_flags: Some(Vec::new()) };
+        let invocation = Invocation {
+            nextest: false,
+            each_alone: false,
+            build_flags,
+            run_flags: Some(Vec::new()),
+        };
         let driver = Driver { project, config, toolchain, store, purpose: Purpose::Deep, progress };
         if !driver.run(&invocation, &lock)?.success() {
             return Err(Diagnostic::error("cargo failed, and no test ran").into());

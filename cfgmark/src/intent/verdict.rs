@@ -244,7 +244,7 @@ fn departed(
     let note = (others > 0)
         .then(|| format!("its path also differs in {}", count(others, "other function")));
     let finding = note.into_iter().fold(finding, |it, note| it.note("note", note));
-    finding.help(format!("if that is right, run `cfgmark accept {}`", quoted(&test.name)))
+    finding.help(format!("if that is right, run `cfgmark accept --filter {}`", quoted(&test.name)))
 }
 
 fn headline(test: &Test, what: &str, function: &str) -> Diagnostic {

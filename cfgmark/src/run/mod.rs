@@ -62,6 +62,8 @@ impl Purpose {
 /// What to ask of cargo.
 pub struct Invocation {
     pub nextest: bool,
+    /// After its suite, each test runs again in a process of its own, and that run is recorded.
+    pub each_alone: bool,
     pub build_flags: Vec<OsString>,
     /// Nothing if the tests are only to be built.
     pub run_flags: Option<Vec<OsString>>,
@@ -80,7 +82,7 @@ impl Driver<'_> {
         // A shim stops cargo before the tests if the build had faults. Nextest would take that ill.
         let mut only_build = invocation.nextest && invocation.run_flags.is_some();
         loop {
-            let plan = self.prepare(&build, &refusals)?;
+            let plan = self.prepare(&build, &refusals, invocation)?;
             let status = std::thread::scope(|scope| {
                 // The shim builds it if this is late, and reports any error.
                 scope.spawn(|| {
@@ -143,7 +145,12 @@ impl Driver<'_> {
         Ok(build)
     }
 
-    fn prepare(&self, build: &BuildDir, refusals: &Refusals) -> Result<Plan> {
+    fn prepare(
+        &self,
+        build: &BuildDir,
+        refusals: &Refusals,
+        invocation: &Invocation,
+    ) -> Result<Plan> {
         let Driver { project, config, toolchain, .. } = *self;
         let workspace = &project.workspace;
         let mirrors =
@@ -181,6 +188,7 @@ impl Driver<'_> {
             runners: toolchain.runners.clone(),
             environment: Vec::new(),
             purpose: self.purpose,
+            each_alone: invocation.each_alone,
             inherited: std::env::vars_os()
                 .map(|it| launch::digest(&it.0, &it.1))
                 .filter(|_| self.purpose != Purpose::Record)

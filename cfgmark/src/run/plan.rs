@@ -29,6 +29,8 @@ pub struct Plan {
     /// The variables that the driver changed, with the values that tests are to see.
     pub environment: Vec<(String, Option<OsString>)>,
     pub purpose: super::Purpose,
+    /// As in [`super::Invocation`].
+    pub each_alone: bool,
     /// A digest of each variable that the driver has, if tests are to be started again.
     pub inherited: BTreeSet<u64>,
 }

@@ -198,8 +198,8 @@ impl RunDir {
     }
 
     /// The tests of a finished run that must run again alone before their calls can be told
-    /// apart, each with how long it took.
-    pub fn tests_in_doubt(self, root: &Path) -> Result<Vec<(String, Duration)>> {
+    /// apart, each with how long it took. With `doubts_all` that is every test that ran.
+    pub fn tests_in_doubt(self, root: &Path, doubts_all: bool) -> Result<Vec<(String, Duration)>> {
         let run = Run::read(self, &Opener::new(root))?;
         let Attribution { lives, in_doubt, .. } = run.attribution();
         let whole = run.about.started.elapsed().unwrap_or_default();
@@ -207,7 +207,9 @@ impl RunDir {
             Duration::from_nanos(lives[name].end().saturating_sub(*lives[name].start())).min(whole)
         };
         let finished = run.transcript.failures.is_some();
-        Ok(in_doubt.iter().filter(|_| finished).map(|name| (name.clone(), time(name))).collect())
+        let names =
+            lives.keys().filter(|name| finished && (doubts_all || in_doubt.contains(*name)));
+        Ok(names.map(|name| (name.clone(), time(name))).collect())
     }
 }
 

@@ -76,7 +76,7 @@ pub fn run(plan: &Plan, arguments: Vec<OsString>) -> Result<ExitCode> {
     };
     directory.finish(status.success())?;
     if style == Style::Harness {
-        program.run_alone(&directory.tests_in_doubt(&plan.root)?)?;
+        program.run_alone(&directory.tests_in_doubt(&plan.root, plan.each_alone)?)?;
     }
     end_like(status)
 }
@@ -97,7 +97,7 @@ impl Program<'_> {
 
     /// One at a time, since tests that share a process may count on its locks to keep them apart.
     fn run_alone(&self, tests: &[(String, Duration)]) -> Result<()> {
-        if !tests.is_empty() {
+        if !tests.is_empty() && !self.plan.each_alone {
             let what = format!(
                 "{} alone, since threads or processes outlived the test that began them",
                 count(tests.len(), "test")
