@@ -68,3 +68,28 @@ fn a_target_that_does_not_exist_is_an_error() {
             .says("--filter");
     }
 }
+
+#[test]
+fn features_are_known_or_unknown_as_they_are_to_cargo() {
+    let project = Project::library("2021", SIGN);
+    project.append("Cargo.toml", "[features]\nfast = []\n[dependencies]\n");
+    project.append("Cargo.toml", "alias = { package = 'inner', path = 'inner', optional = true }");
+    project.write("inner/Cargo.toml", "[package]\nname = 'inner'\n[features]\ndeep = []");
+    project.write("inner/src/lib.rs", "");
+    let lists =
+        ["fast alias,", "sample/fast", "alias?/deep", "default", "deep", "sample/slow", "no/deep"];
+    for list in lists {
+        let by_cargo = project.cargo(&["tree", "--offline", "--features", list]).status == Some(0);
+        let output = project.cfgmark(&["graph", "sign", "--features", list]);
+        assert_eq!(output.status == Some(0), by_cargo, "{output}");
+    }
+    project.cfgmark(&["report", "-F", "fats"]).exits_with(2).says("did you mean `fast`?");
+}
+
+#[test]
+fn the_branch_of_a_function_with_no_choice_is_a_step() {
+    let project = Project::library("2021", "pub fn plain() {}\n#[test]\nfn calls() { plain() }");
+    let intent = "[[intent]]\ntest = 'calls'\nfunction = 'plain'\ntakes = ['it is called']";
+    project.write("cfgmark.toml", intent);
+    project.cfgmark(&["test", "--lib"]).succeeds().says("1 confirmed");
+}

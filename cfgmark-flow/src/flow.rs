@@ -30,6 +30,8 @@ pub struct Flow {
     pub(crate) points: Points,
     /// From each macro to each landing that it might `break` to.
     pub(crate) hidden_breaks: Vec<(PointId, PointId)>,
+    /// The offset of each `}` that a call can come to, and the last point before it.
+    pub(crate) block_ends: Vec<(usize, PointId)>,
     pub(crate) probes: Table<ProbeId, Probe>,
 }
 
@@ -250,6 +252,22 @@ impl Flow {
             }
         }
         events
+    }
+
+    /// The links on which a call comes to the `}` at `close`.
+    pub fn links_to_brace(&self, close: usize) -> Vec<LinkId> {
+        let mut is_wanted = self.points.with(false);
+        self.block_ends.iter().filter(|it| it.0 == close).for_each(|it| is_wanted[it.1] = true);
+        // A point between merged junctions is on no link, so it takes those that lead to it.
+        let mut links = Vec::new();
+        for id in self.points.ids().rev() {
+            let leads_there = |&next: &PointId| is_wanted[next] && self.points[next].link.is_none();
+            is_wanted[id] |= self.points[id].next.iter().any(leads_there);
+            links.extend(self.points[id].link.filter(|_| is_wanted[id]));
+        }
+        links.sort_unstable();
+        links.dedup();
+        links
     }
 
     /// The events between merged junctions that a call passes at once after each link.

@@ -1,8 +1,11 @@
 //! Steps: the words for a link, and the links that a user's words name.
 
 use crate::words::{Words, likeliest};
-use cfgmark_flow::{Event, Flow, LinkId, Logic, Span, Table, Way, spelling};
+use cfgmark_flow::{Event, Flow, Id, LinkId, Logic, Span, Table, Way, spelling};
 use std::collections::HashMap;
+
+/// The step of a function's first link, which no choice leads to.
+pub const CALLED: &str = "it is called";
 
 pub struct Steps<'a> {
     flow: &'a Flow,
@@ -105,6 +108,9 @@ impl<'a> Steps<'a> {
                 });
             }
             (_, [_, ..]) => return Ok(labelled),
+            (None, []) if step.split_whitespace().eq(CALLED.split(' ')) => {
+                return Ok(vec![LinkId::new(0)]);
+            }
             (None, []) => {}
         }
 

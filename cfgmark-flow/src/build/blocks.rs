@@ -89,6 +89,8 @@ impl Builder<'_, '_> {
             }
             self.statement(stmt, span, Probing::Around(gap));
         }
+        let close = self.inside(block).end;
+        self.flow.block_ends.extend(self.tail.map(|tail| (close, tail.point)));
         if block.stmts.iter().any(|stmt| matches!(stmt, Stmt::Local(_))) {
             self.drops();
         }

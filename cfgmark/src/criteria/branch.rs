@@ -1,6 +1,7 @@
 //! `branch`: every link that leaves a decision or a case has begun.
 
 use super::{Coverage, Subject};
+use crate::steps::CALLED;
 use crate::words::Words;
 use cfgmark_flow::{Event, Id, LinkId};
 
@@ -25,6 +26,6 @@ pub fn measure(subject: &Subject) -> Coverage {
         branches.into_iter().map(|id| (subject.status(subject.saw(Event::Begin(id)), &[id]), id));
     subject.tally(statuses, |id| {
         let span = links[id].outcome.as_ref().map_or(subject.head, |outcome| outcome.span);
-        (span, subject.steps.words(id).unwrap_or_else(|| Words::new("it is called")), vec![id])
+        (span, subject.steps.words(id).unwrap_or_else(|| Words::new(CALLED)), vec![id])
     })
 }

@@ -1,6 +1,7 @@
 //! `entry-exit`, `call` and `error-link`: every place of one kind has been passed.
 
 use super::{Coverage, Subject};
+use crate::steps::CALLED;
 use crate::words::Words;
 use cfgmark_flow::{Event, ExitKind, Id, LinkId, Way};
 
@@ -9,7 +10,7 @@ pub fn entry_exit(subject: &Subject) -> Coverage {
     let is_return = |event: &Event| matches!(*event, Event::Exit(id) if !matches!(exits[id].kind, ExitKind::Panic | ExitKind::Unreachable));
     let returns = subject.reach.events.iter().copied().filter(is_return);
     subject.tally_events([Event::Begin(LinkId::new(0))].into_iter().chain(returns), |event| {
-        let Event::Exit(id) = event else { return (subject.head, Words::new("it is called")) };
+        let Event::Exit(id) = event else { return (subject.head, Words::new(CALLED)) };
         let (span, code) = (exits[id].span, || subject.source.excerpt(exits[id].span));
         match exits[id].kind {
             ExitKind::End => (span, Words::new("it runs to its end")),

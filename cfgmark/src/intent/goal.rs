@@ -56,7 +56,7 @@ impl Goal {
         ];
         let parts = Words::join(parts.into_iter().flatten().chain(counts), ", and ");
         if parts.is_empty() {
-            Words::new("it is called")
+            Words::new(crate::steps::CALLED)
         } else {
             Words::new("a call ").and(&parts)
         }

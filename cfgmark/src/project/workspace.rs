@@ -65,6 +65,7 @@ impl Workspace {
     pub fn find(selection: &Selection) -> Result<Workspace> {
         let metadata = metadata(&selection.packages)?;
         let chosen = choose_packages(&metadata, &selection.packages)?;
+        check_features(&metadata, &chosen, &selection.build.features)?;
         let (mut packages, mut targets) = (Table::default(), Table::default());
         for member in &metadata.packages {
             let linked = member.dependencies.iter().filter(|it| it.kind == DependencyKind::Normal);
@@ -202,6 +203,34 @@ fn choose_packages<'m>(
         specs => is_among(specs, member),
     });
     Ok(chosen.map(|member| &member.id).collect())
+}
+
+/// Only cargo can tell the features of a dependency, so there the dependency's name must do.
+fn check_features(
+    metadata: &Metadata,
+    chosen: &[&cargo_metadata::PackageId],
+    lists: &[String],
+) -> Result<(), Diagnostic> {
+    // Cargo's first resolver gives features to the package in the current directory.
+    let is_meant = |id| chosen.contains(&id) || metadata.workspace_default_members.contains(id);
+    let members = || metadata.packages.iter().filter(|it| is_meant(&it.id));
+    let is_known = |wanted: &str| {
+        members().any(|member| match wanted.split_once('/') {
+            None => member.features.contains_key(wanted),
+            Some((name, feature)) => {
+                let name = name.trim_end_matches('?');
+                member.dependencies.iter().any(|it| it.rename.as_ref().unwrap_or(&it.name) == name)
+                    || (*member.name == name && member.features.contains_key(feature))
+            }
+        })
+    };
+    let mut wanted = lists.iter().flat_map(|list| list.split(',')).flat_map(str::split_whitespace);
+    let Some(unknown) = wanted.find(|it| !is_known(it)) else { return Ok(()) };
+    let error = Diagnostic::error(format!("no chosen package has the feature `{unknown}`"));
+    Err(error.help(match likeliest(unknown, members().flat_map(|it| it.features.keys())) {
+        Some(guess) => format!("did you mean `{guess}`?"),
+        None => "leave out `--features`".to_owned(),
+    }))
 }
 
 /// A name that picks no target would give an empty report, which passes.

@@ -7,7 +7,7 @@ use crate::criteria::budget::{Budget, Limit};
 use crate::criteria::detail::{Column, Detail, TruthRow, TruthTable};
 use crate::criteria::{Coverage, Obligation, Status, Subject};
 use crate::words::Words;
-use cfgmark_flow::{Event, Logic};
+use cfgmark_flow::{DecisionKind, Event, Logic};
 
 /// The work allowed for one function, in pairs of rows compared.
 const PAIR_STEPS: usize = 400_000_000;
@@ -212,7 +212,16 @@ impl Study<'_> {
     fn obligation(&self, status: Status, column: usize) -> Obligation {
         let (decision, subject) = (&self.decision, self.decision.subject);
         let condition = &subject.flow.conditions[decision.formula.conditions[column]];
+        // In `if ready()?`, the `?` and the `if` each have a condition with the same code.
+        let is_inner =
+            subject.flow.decisions[decision.id].kind == DecisionKind::Try
+                && subject.flow.conditions.rows().iter().any(|other| {
+                    other.span == condition.span && other.decision != condition.decision
+                });
         let words = match self.proofs.len() {
+            _ if is_inner => {
+                Words::default().code(&condition.text).text(" both succeeds and fails")
+            }
             1 => Words::default().code(&condition.text).text(" goes both ways"),
             _ => Words::default().code(&condition.text).text(" decides the outcome by itself"),
         };

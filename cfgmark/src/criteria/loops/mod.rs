@@ -90,6 +90,10 @@ fn status(subject: &Subject, id: LoopId, case: Case) -> Status {
     if subject.laps()[id].range(case.least..=case.most).next().is_some() {
         return Status::Covered;
     }
+    let literal = LapRange::of_literal(&subject.flow.loops[id]);
+    if literal.is_some_and(|range| !range.has(case.least.max(range.min).min(case.most))) {
+        return Status::Justified("the loop's literal rules out that many laps".to_owned());
+    }
     // A path that can make two laps can make any more.
     match course(subject, id, case.least.min(2)) {
         Some(links) => subject.status(false, &links),

@@ -2,7 +2,9 @@
 
 use super::SEEDS;
 use super::trial::{Deeds, Standing, Trial, each_trial, ends};
+use crate::criteria::Status;
 use crate::criteria::detail::Detail;
+use crate::criteria::testing::{Sample, sentences};
 use cfgmark_flow::*;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -139,4 +141,16 @@ fn mcdc_follows_its_rule_and_proposes_rows_that_complete_each_pair() {
             }
         }
     });
+}
+
+#[test]
+fn a_question_mark_and_the_condition_that_it_yields_read_differently() {
+    let measure = crate::criteria::named("mcdc").unwrap().measure;
+    let coverage = Sample::new("s()?; if r()? { a(); }").measure_stretches(measure, &[], 10);
+    let mut wanted = sentences(&coverage, &Status::Missing);
+    wanted.sort();
+    assert_eq!(
+        wanted,
+        ["`r()?` both succeeds and fails", "`r()?` goes both ways", "`s()?` goes both ways"]
+    );
 }

@@ -2,7 +2,8 @@
 
 use super::SEEDS;
 use super::trial::{Standing, Trial, each_trial, ends};
-use crate::criteria::LapRange;
+use crate::criteria::testing::{Sample, sentences};
+use crate::criteria::{LapRange, Status};
 use cfgmark_flow::*;
 use std::collections::BTreeSet;
 
@@ -78,9 +79,14 @@ fn check_laps(trial: &Trial, criterion: &str, cases: impl Fn(LoopId) -> BTreeSet
             }
             None
         });
+        let mut needed = counts.needed;
+        needed.retain(|&laps| {
+            let ends_early = |items| own.early_exits > 0 && (1..items).contains(&laps);
+            own.literal_laps.is_none_or(|items| laps == items || ends_early(items))
+        });
         for case in cases(id).iter().filter(|_| entered.contains(&Event::LoopEnter(id))) {
             let meets = |counts: &BTreeSet<u64>| case.iter().any(|it| counts.contains(it));
-            let standing = Standing::new(meets(&counts.seen), meets(&counts.needed));
+            let standing = Standing::new(meets(&counts.seen), meets(&needed));
             expected.push((ends(own.head_span), standing));
         }
     }
@@ -124,4 +130,15 @@ fn laps_are_counted_as_they_are_defined() {
         long_repeats += stretches.filter(|it| it.1 > 2).count();
     });
     assert!(long_repeats as u64 > SEEDS / 3);
+}
+
+#[test]
+fn a_loop_over_a_literal_is_asked_only_for_counts_that_it_can_make() {
+    let wanted = |body: &str| {
+        let measure = crate::criteria::named("loop-boundary").unwrap().measure;
+        sentences(&Sample::new(body).measure_stretches(measure, &[], 10), &Status::Missing)
+    };
+    assert_eq!(wanted("for i in 0..8 { a(); }"), ["`for i in 0..8` makes 2 or more laps"]);
+    assert_eq!(wanted("for i in [x] { a(); }"), ["`for i in [x]` makes 1 lap"]);
+    assert_eq!(wanted("for i in 0..8 { a()?; }").len(), 2);
 }
