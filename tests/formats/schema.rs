@@ -42,6 +42,7 @@ fn the_schema_has_every_field_that_the_commands_print() {
         ("calls", "graph --calls"),
         ("paths", "paths rest --criterion=loop-boundary"),
         ("paths", "paths decode --criterion=mcdc"),
+        ("accept", "accept --lib --dry-run --runs=1"),
         ("divert", "divert --lib --function=shrink --function=rest"),
     ] {
         let arguments: Vec<&str> = command.split(' ').chain(["--format=json"]).collect();

@@ -69,3 +69,14 @@ fn two_formats_cannot_share_a_file() {
     output.exits_with(2).says("two formats would be written to");
     project.cfgmark(&["report", "--also=xml=out"]).exits_with(2).says("cobertura, sarif");
 }
+
+#[test]
+fn unnoticed_diversions_are_annotated_up_to_what_github_shows() {
+    let choices: String = (0..12).map(|it| format!("    if n > {it} {{ n += 0; }}\n")).collect();
+    let code = format!("pub fn idle(mut n: u8) {{\n{choices}}}\n#[test]\nfn runs() {{ idle(0) }}");
+    let project = Project::library("2021", &code);
+    let output = super::in_github_actions(&project, &["divert", "--lib", "--format=json"]);
+    assert_eq!(super::list(&output.json()["diversions"]).len(), 12);
+    assert_eq!(output.stderr.matches("\n::error file=src/lib.rs,line=").count(), 10, "{output}");
+    output.exits_with(1).says("::notice title=cfgmark::It has 2 more messages");
+}

@@ -53,7 +53,7 @@ impl Builder<'_, '_> {
     }
 
     pub(super) fn block(&mut self, block: &Block) {
-        let mut previous_end = self.inside(block).start;
+        let Span { start: mut previous_end, end: close } = self.inside(block);
         let mut reachable = true;
         for stmt in block.stmts {
             let (first, last) = extent::of_statement(stmt);
@@ -89,7 +89,6 @@ impl Builder<'_, '_> {
             }
             self.statement(stmt, span, Probing::Around(gap));
         }
-        let close = self.inside(block).end;
         self.flow.block_ends.extend(self.tail.map(|tail| (close, tail.point)));
         if block.stmts.iter().any(|stmt| matches!(stmt, Stmt::Local(_))) {
             self.drops();

@@ -1,6 +1,6 @@
 //! `cfgmark completions`.
 
-use super::{Cli, Exit, emit};
+use super::{Cli, Exit, emit_exact};
 use crate::criteria;
 use anyhow::Result;
 use clap::builder::PossibleValuesParser;
@@ -24,7 +24,7 @@ impl Completions {
         let mut script = Vec::new();
         let mut command = Cli::command().mut_subcommands(offer_criteria);
         clap_complete::generate(self.shell, &mut command, "cfgmark", &mut script);
-        emit(None, |out| out.write_all(&script))?;
+        emit_exact(None, |out| out.write_all(&script))?;
         Ok(Exit::Clean)
     }
 }

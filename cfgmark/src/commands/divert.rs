@@ -1,12 +1,14 @@
 //! `cfgmark divert`.
 
 use super::running::Running;
-use super::{Exit, Format, Output, read_project, read_records, say};
+use super::{Exit, Format, Output, annotate, in_github_actions, read_project, read_records, say};
 use crate::changes::Changes;
 use crate::config::Config;
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::divert::{self, Job, model::Findings};
+use crate::project::Workspace;
 use crate::render;
+use crate::render::report::{annotations, repository::Repository};
 use anyhow::Result;
 use std::time::Instant;
 
@@ -43,6 +45,9 @@ pub struct Divert {
     full: bool,
     #[command(flatten)]
     output: Output<Format>,
+    /// In GitHub Actions, put no messages beside the code
+    #[arg(long, hide_short_help = true)]
+    no_annotations: bool,
     #[command(flatten)]
     running: Running,
 }
@@ -55,6 +60,11 @@ impl Divert {
             Format::Text => render::divert::text(out, &findings, in_full),
             Format::Json => render::json(out, &findings),
         })?;
+        if in_github_actions() && !self.no_annotations {
+            let root = Workspace::find(&self.running.selection)?.root;
+            let messages = render::divert::messages(&findings, false);
+            annotate(|out| annotations::write_messages(out, &messages, &Repository::around(&root)));
+        }
         Ok(if findings.problems.iter().any(|it| it.severity == Severity::Error) {
             Exit::NotDone
         } else if findings.unnoticed().any(|it| it.reason.is_none()) {

@@ -158,7 +158,9 @@ fn read_records(project: &Project) -> Recording {
 
 impl<F: clap::ValueEnum + Copy + Send + Sync> Output<F> {
     fn emit(&self, write: impl FnOnce(&mut dyn Write, F) -> io::Result<()>) -> Result<()> {
-        emit(self.file.as_deref(), |out| write(out, self.format))
+        let (file, write) = (self.file.as_deref(), |out: &mut dyn Write| write(out, self.format));
+        let is_text = self.format.to_possible_value().is_some_and(|it| it.get_name() == "text");
+        if is_text { emit_text(file, write) } else { emit_exact(file, write) }
     }
 }
 
@@ -185,6 +187,11 @@ fn in_github_actions() -> bool {
     std::env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true")
 }
 
+/// GitHub reads commands from both streams, and this one is neither a format nor sent to a file.
+fn annotate(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) {
+    let _ = print(io::stderr().lock(), write);
+}
+
 /// A line in the style of cargo's own.
 pub fn progress(verb: &str, detail: String) {
     let style = anstyle::AnsiColor::Cyan.on_default().bold();
@@ -195,8 +202,12 @@ pub fn waiting() {
     progress("Blocking", "until another cfgmark in this workspace is done".to_owned());
 }
 
-/// Writes results to `file`, or else to standard output, whose reader may stop when it likes.
-fn emit(file: Option<&Path>, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+/// Writes text that people read to `file`, or else to standard output, where it must give no orders
+/// to a CI job.
+fn emit_text(
+    file: Option<&Path>,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<()> {
     if let Some(file) = file {
         return crate::files::replace(file, |out| {
             let mut coloured = Vec::new();
@@ -204,20 +215,14 @@ fn emit(file: Option<&Path>, write: impl FnOnce(&mut dyn Write) -> io::Result<()
             anstream::adapter::strip_bytes(&coloured).try_for_each(|plain| out.write_all(plain))
         });
     }
-    print(anstream::stdout().lock(), write)
-}
-
-/// The same for text that people read, which must not give orders to a CI job.
-fn emit_text(
-    file: Option<&Path>,
-    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-) -> Result<()> {
-    if file.is_some() || !in_github_actions() {
-        return emit(file, write);
-    }
-    let mut text = Vec::new();
-    write(&mut text)?;
-    emit(None, |out| out.write_all(defused(&String::from_utf8_lossy(&text)).as_bytes()))
+    print(anstream::stdout().lock(), |out| {
+        if !in_github_actions() {
+            return write(out);
+        }
+        let mut text = Vec::new();
+        write(&mut text)?;
+        out.write_all(defused(&String::from_utf8_lossy(&text)).as_bytes())
+    })
 }
 
 /// The same for what has no colours to strip, and must arrive byte for byte.
@@ -231,6 +236,7 @@ fn emit_exact(
     }
 }
 
+/// The reader may stop when it likes.
 fn print(out: impl Write, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
     let mut out = BufWriter::with_capacity(1 << 16, out);
     match write(&mut out).and_then(|()| out.flush()) {

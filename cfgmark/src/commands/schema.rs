@@ -1,6 +1,6 @@
 //! `cfgmark schema`.
 
-use super::{Exit, emit};
+use super::{Exit, emit_exact};
 use anyhow::Result;
 
 /// Print the JSON Schema of what `--format json` gives
@@ -12,7 +12,7 @@ pub struct Schema {}
 
 impl Schema {
     pub fn run(self) -> Result<Exit> {
-        emit(None, |out| out.write_all(include_bytes!("../../schema.json")))?;
+        emit_exact(None, |out| out.write_all(include_bytes!("../../schema.json")))?;
         Ok(Exit::Clean)
     }
 }

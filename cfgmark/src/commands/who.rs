@@ -1,7 +1,7 @@
 //! `cfgmark who`.
 
 use super::report::why_no_records;
-use super::{Exit, Format, emit_exact, emit_text, read_project, read_records, say};
+use super::{Exit, Format, Output, read_project, read_records, say};
 use crate::config::Config;
 use crate::diagnostic::Diagnostic;
 use crate::project::selection::Selection;
@@ -23,12 +23,8 @@ pub struct Who {
     /// The file's path, or any unique end of it, and the line's number
     #[arg(value_name = "FILE:LINE", value_parser = file_and_line)]
     place: (PathBuf, usize),
-    /// How to print it
-    #[arg(long, value_enum, default_value = "text")]
-    format: Format,
-    /// Write to this file
-    #[arg(short, long, value_name = "PATH")]
-    output: Option<PathBuf>,
+    #[command(flatten)]
+    output: Output<Format>,
     #[command(flatten)]
     selection: Selection,
 }
@@ -43,11 +39,10 @@ impl Who {
             return Err(why_no_records(project).into());
         }
         let runners = runners::find(project, &config, &recording, file, *line)?;
-        let output = self.output.as_deref();
-        match self.format {
-            Format::Text => emit_text(output, |out| render::runners::text(out, &runners, *line)),
-            Format::Json => emit_exact(output, |out| render::json(out, &runners)),
-        }?;
+        self.output.emit(|out, format| match format {
+            Format::Text => render::runners::text(out, &runners, *line),
+            Format::Json => render::json(out, &runners),
+        })?;
         Ok(Exit::Clean)
     }
 }

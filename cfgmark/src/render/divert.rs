@@ -13,16 +13,8 @@ const MOST_NAMED: usize = 3;
 
 /// `in_full` lists what was not diverted place by place, and every test's own answer.
 pub fn text(out: &mut dyn Write, findings: &Findings, in_full: bool) -> Result<()> {
-    let Findings { diversions, justified, not_diverted, no_evidence, problems, .. } = findings;
-    let unnoticed: Vec<&Diverted> =
-        diversions.iter().filter(|it| it.result == Verdict::Unnoticed).collect();
-    let alike = |a: &&Diverted, b: &&Diverted| {
-        (&a.function, a.place.span, &a.step, &a.coincidental_tests)
-            == (&b.function, b.place.span, &b.step, &b.coincidental_tests)
-    };
-    for diagnostic in
-        unnoticed.chunk_by(alike).map(|it| finding(it, in_full)).chain(problems.iter().cloned())
-    {
+    let Findings { diversions, justified, not_diverted, no_evidence, .. } = findings;
+    for diagnostic in messages(findings, in_full) {
         writeln!(out, "{}\n", diagnostic.render())?;
     }
 
@@ -68,13 +60,26 @@ pub fn text(out: &mut dyn Write, findings: &Findings, in_full: bool) -> Result<(
     }
 
     let number = |verdict| diversions.iter().filter(|it| it.result == verdict).count();
-    let [noticed, timeouts] = [Verdict::Noticed, Verdict::Timeout].map(number);
+    let [unnoticed, noticed, timeouts] =
+        [Verdict::Unnoticed, Verdict::Noticed, Verdict::Timeout].map(number);
     let (all, style) = (
         count(diversions.len() + justified.len(), "diversion"),
-        if unnoticed.is_empty() { GOOD } else { BAD },
+        if unnoticed == 0 { GOOD } else { BAD },
     );
-    write!(out, "{HEADING}{all}{HEADING:#}: {style}{} unnoticed{style:#}, ", unnoticed.len())?;
+    write!(out, "{HEADING}{all}{HEADING:#}: {style}{unnoticed} unnoticed{style:#}, ")?;
     writeln!(out, "{noticed} noticed, {timeouts} timed out, {} justified", justified.len())
+}
+
+/// The unnoticed diversions, and then the problems.
+pub fn messages(findings: &Findings, in_full: bool) -> Vec<Diagnostic> {
+    let unnoticed: Vec<&Diverted> =
+        findings.diversions.iter().filter(|it| it.result == Verdict::Unnoticed).collect();
+    let alike = |a: &&Diverted, b: &&Diverted| {
+        (&a.function, a.place.span, &a.step, &a.coincidental_tests)
+            == (&b.function, b.place.span, &b.step, &b.coincidental_tests)
+    };
+    let found = unnoticed.chunk_by(alike).map(|it| finding(it, in_full));
+    found.chain(findings.problems.iter().cloned()).collect()
 }
 
 fn section(out: &mut dyn Write, title: &str, table: &Table) -> Result<()> {

@@ -143,11 +143,12 @@ fn statement_around(scope: &Scope, place: &Place) -> Result<usize, Diagnostic> {
     };
     let statements = flow.statements.rows().iter();
     let innermost = statements.filter(|it| it.contains(place.span)).max_by_key(|it| it.start);
-    // After a choice, the rest of a statement need not run with its start.
+    // After a choice or an inner statement, the rest of a statement need not run with its start.
     let is_straight = |statement: &&Span| {
-        let before = Span { start: statement.start, end: place.span.start };
-        let mut choices = flow.graph.nodes.rows().iter().filter(|node| node.out.len() > 1);
-        !choices.any(|node| before.range().contains(&node.span.start))
+        let before = statement.start..place.span.start;
+        let choices = flow.graph.nodes.rows().iter().filter(|node| node.out.len() > 1);
+        let inner = flow.statements.rows().iter().filter(|it| it != statement).copied();
+        !choices.map(|node| node.span).chain(inner).any(|it| before.contains(&it.start))
     };
     let start = innermost.filter(is_straight).map(|it| source.line(it.start));
     start.ok_or_else(|| {

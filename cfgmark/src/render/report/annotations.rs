@@ -19,7 +19,6 @@ struct Annotation<'a> {
 }
 
 pub fn write(out: &mut dyn Write, report: &Report, repository: &Repository) -> Result<()> {
-    let of = |severity| report.diagnostics().filter(move |it| it.severity == severity).map(said);
     // The gaps of a whole workspace are no news on each run, but those of a change are.
     let results = || report.results().filter(|_| report.diff.is_some());
     let gaps = results().flat_map(|(function, criterion, result)| {
@@ -31,15 +30,33 @@ pub fn write(out: &mut dyn Write, report: &Report, repository: &Repository) -> R
         })
     });
     let gap_count = results().map(|it| it.2.missing_count()).fold(0, u128::saturating_add);
-    let number = |severity| report.diagnostics().filter(|it| it.severity == severity).count();
-    let warnings = gap_count.saturating_add(number(Severity::Warning) as u128);
+    write_with_gaps(out, repository, report.diagnostics().collect(), gaps, gap_count)
+}
+
+pub fn write_messages(
+    out: &mut dyn Write,
+    all: &[Diagnostic],
+    repository: &Repository,
+) -> Result<()> {
+    write_with_gaps(out, repository, all.iter().collect(), std::iter::empty(), 0)
+}
+
+fn write_with_gaps<'a>(
+    out: &mut dyn Write,
+    repository: &Repository,
+    diagnostics: Vec<&'a Diagnostic>,
+    gaps: impl Iterator<Item = Annotation<'a>>,
+    gap_count: u128,
+) -> Result<()> {
+    let of =
+        |severity| diagnostics.iter().filter(move |it| it.severity == severity).map(|it| said(it));
     let errors = level(out, repository, "error", of(Severity::Error))?;
     let shown = errors + level(out, repository, "warning", of(Severity::Warning).chain(gaps))?;
-    match warnings.saturating_add(number(Severity::Error) as u128) - shown {
+    match gap_count.saturating_add(diagnostics.len() as u128) - shown {
         0 => Ok(()),
         more => {
             let more = count(more, "more message");
-            writeln!(out, "::notice title=cfgmark::The report has {more} than GitHub can show.")
+            writeln!(out, "::notice title=cfgmark::It has {more} than GitHub can show.")
         }
     }
 }
