@@ -13,6 +13,7 @@ mod hazards;
 mod init;
 mod intents;
 mod naming;
+mod page;
 mod records;
 mod samples;
 pub mod support;

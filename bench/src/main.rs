@@ -3,6 +3,7 @@
 mod corpus;
 mod divert;
 mod gcc;
+mod page;
 mod peers;
 mod project;
 mod recording;
@@ -25,6 +26,8 @@ enum Benchmark {
     Gcc(gcc::Options),
     /// `cfgmark divert`, against cargo-mutants and against the same changes in the source
     Divert(divert::Options),
+    /// The size of the HTML report on regex-syntax, and the time to write it and to open it
+    Page(page::Options),
 }
 
 /// A figure that cfgmark promises.
@@ -39,6 +42,7 @@ fn main() -> ExitCode {
         Benchmark::Recording(options) => recording::run(&options),
         Benchmark::Peers(options) => peers::run(&options),
         Benchmark::Divert(options) => divert::run(&options),
+        Benchmark::Page(options) => page::run(&options),
         Benchmark::Gcc(options) => gcc::run(&options),
     };
     let targets = match targets {

@@ -56,6 +56,17 @@ struct Tie {
     count: Option<u64>,
 }
 
+impl Edge {
+    pub fn label(&self) -> String {
+        match self.status {
+            EdgeStatus::Covered => crate::words::count(self.count.unwrap_or(0), "call"),
+            EdgeStatus::Missing => "never".to_owned(),
+            EdgeStatus::Unknown => "no records".to_owned(),
+            EdgeStatus::Guess => "guess".to_owned(),
+        }
+    }
+}
+
 impl CallGraph {
     /// With a `centre`, only the functions that lead to it or that it leads to.
     pub fn new(project: &Project, recording: &Recording, centre: Option<Function>) -> CallGraph {

@@ -4,7 +4,7 @@ use crate::diagnostic::Place;
 use crate::project::Function;
 use crate::steps::Steps;
 use crate::words::Words;
-use cfgmark_flow::{Flow, Id};
+use cfgmark_flow::{Event, Flow, Id, NodeKind, Way};
 use serde::Serialize;
 
 #[derive(Serialize)]
@@ -21,6 +21,9 @@ pub struct Node {
     pub id: usize,
     pub kind: &'static str,
     pub line: usize,
+    /// The code that it makes its choice on, if it makes one.
+    #[serde(skip)]
+    pub subject: String,
 }
 
 #[derive(Serialize)]
@@ -31,6 +34,12 @@ pub struct Link {
     /// What sends a call down it, as an intent would say it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub step: Option<Words>,
+    /// The same without what its node's subject says.
+    #[serde(skip)]
+    pub way: Option<String>,
+    /// It follows a condition that does not settle its decision.
+    #[serde(skip)]
+    pub is_undecided: bool,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub labels: Vec<String>,
     /// The first and last line of its code, unless it is empty.
@@ -45,12 +54,24 @@ impl Drawing {
             id: id.index(),
             kind: node.kind.name(),
             line: source.line(node.span.start),
+            subject: match node.out.first().and_then(|&it| flow.graph.links[it].outcome.as_ref()) {
+                _ if node.kind == NodeKind::Case => source.excerpt(node.span),
+                outcome => outcome.map(|it| it.subject.clone()).unwrap_or_default(),
+            },
         });
+        let events = flow.events_by_link();
         let links = flow.graph.links.iter().map(|(id, link)| Link {
             name: id.to_string(),
             from: link.from.index(),
             to: link.to.index(),
             step: steps.words(id),
+            way: link.outcome.as_ref().map(|it| match it.way {
+                Way::Arm => format!("{} =>", it.subject),
+                Way::LaterArms => "later arms".to_owned(),
+                way => way.words().trim_start_matches("is ").to_owned(),
+            }),
+            is_undecided: matches!(events[id][..], [Event::Condition(..), ..])
+                && !events[id].iter().any(|it| matches!(it, Event::Decided(..))),
             labels: link.labels.clone(),
             lines: link.code.map(|span| [span.start, span.end].map(|offset| source.line(offset))),
         });
@@ -63,5 +84,21 @@ impl Drawing {
         let mut leaving = vec![Vec::new(); self.nodes.len()];
         self.links.iter().for_each(|link| leaving[link.from].push(link));
         leaving
+    }
+}
+
+impl Link {
+    /// Its letter, its step and its labels.
+    pub fn caption(&self) -> String {
+        match self.step_and_labels() {
+            step if step.is_empty() => self.name.clone(),
+            step => format!("{}: {step}", self.name),
+        }
+    }
+
+    pub fn step_and_labels(&self) -> String {
+        let labels = self.labels.iter().map(|label| format!("[{label}]"));
+        let step = self.step.iter().map(|step| step.plain().to_owned());
+        step.chain(labels).collect::<Vec<_>>().join(" ")
     }
 }

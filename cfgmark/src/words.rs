@@ -43,6 +43,20 @@ impl Words {
         &self.plain
     }
 
+    /// Its text and its code by turns, starting with text.
+    pub fn parts(&self) -> Vec<&str> {
+        let (mut parts, mut start, mut at) = (Vec::new(), 0, 0);
+        for byte in self.marked.bytes() {
+            if self.plain.as_bytes().get(at) == Some(&byte) {
+                at += 1;
+            } else {
+                parts.push(&self.plain[std::mem::replace(&mut start, at)..at]);
+            }
+        }
+        parts.extend((start < at).then(|| &self.plain[start..]));
+        parts
+    }
+
     pub fn is_empty(&self) -> bool {
         self.plain.is_empty()
     }
@@ -71,11 +85,11 @@ pub fn count(number: impl std::fmt::Display, noun: &str) -> String {
     format!("{number} {noun}{ending}")
 }
 
-/// `text`, cut to at most `width` characters.
-pub fn shorten(text: &str, width: usize) -> String {
-    match text.char_indices().nth(width) {
-        Some(_) => text.chars().take(width - 1).chain(['…']).collect(),
-        None => text.to_owned(),
+/// `1,234,567`.
+pub fn grouped(number: u64) -> String {
+    match number / 1000 {
+        0 => number.to_string(),
+        thousands => format!("{},{:03}", grouped(thousands), number % 1000),
     }
 }
 
@@ -93,4 +107,12 @@ pub fn likeliest<T: AsRef<str>>(wrong: &str, candidates: impl IntoIterator<Item 
     scored
         .reduce(|best, next| if next.0 > best.0 { next } else { best })
         .map(|(_, candidate)| candidate)
+}
+
+/// `text`, cut to at most `width` characters.
+pub fn shorten(text: &str, width: usize) -> String {
+    match text.char_indices().nth(width) {
+        Some(_) => text.chars().take(width - 1).chain(['…']).collect(),
+        None => text.to_owned(),
+    }
 }

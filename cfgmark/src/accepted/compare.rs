@@ -6,7 +6,8 @@ use super::{Accepted, Course, Shape, TestKey, full_name};
 use crate::calls::{CallTree, OwnerId};
 use crate::diagnostic::Place;
 use crate::harness::Outcome;
-use crate::project::{Function, Project};
+use crate::intent::Split;
+use crate::project::{Function, FunctionId, Project};
 use crate::records::Recording;
 use crate::steps::Steps;
 use crate::words::count;
@@ -23,6 +24,9 @@ pub enum Standing {
 
 pub struct Departure {
     pub function: String,
+    pub id: FunctionId,
+    /// The steps that were accepted, and one that was taken otherwise.
+    pub split: Split,
     pub place: Place,
     pub label: String,
     /// In how many more functions the test left its path.
@@ -232,7 +236,10 @@ impl<'a> Subject<'a> {
             };
             Some((clue, link))
         });
-        let (clue, place, label) = match clues.min().filter(|_| now.calls > 0) {
+        let best = clues.min().filter(|_| now.calls > 0);
+        let intended = self.links.iter().copied().filter(|&link| before(link) > 0).collect();
+        let split = Split { intended, parting: best.map(|it| it.1) };
+        let (clue, place, label) = match best {
             Some((clue, link)) => {
                 let words = Steps::new(self.flow).words(link).unwrap_or_default();
                 let span =
@@ -260,6 +267,14 @@ impl<'a> Subject<'a> {
             ),
         };
         let rank = (clue, now.calls != accepted.calls);
-        Departure { function: function.name.to_owned(), place, label, others: 0, rank }
+        Departure {
+            function: function.name.to_owned(),
+            id: function.id,
+            split,
+            place,
+            label,
+            others: 0,
+            rank,
+        }
     }
 }

@@ -195,6 +195,16 @@ impl<'a> Calls<'a> {
         counts
     }
 
+    /// How many times each event happened in one call.
+    pub fn event_counts_in(&self, call: &Call) -> FxHashMap<Event, u64> {
+        let mut counts = FxHashMap::<Event, u64>::default();
+        self.tally(call, |event, times| {
+            let sum = counts.entry(event).or_default();
+            *sum = sum.saturating_add(times);
+        });
+        counts
+    }
+
     /// Gives the events of one call in no order, each with some of the times that it happened.
     fn tally(&self, call: &Call, mut add: impl FnMut(Event, u64)) {
         let mut add_piece = |piece, times| self.events_of(piece).for_each(|it| add(it, times));

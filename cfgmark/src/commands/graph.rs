@@ -3,6 +3,7 @@
 use super::{Exit, Output, read_project, read_records};
 use crate::call_graph::CallGraph;
 use crate::drawing::Drawing;
+use crate::picture::{Picture, Traffic};
 use crate::project::selection::Selection;
 use crate::project::{Function, Project};
 use crate::render;
@@ -14,7 +15,7 @@ use anyhow::Result;
 Examples:
   cfgmark graph price
   cfgmark graph src/cart.rs:40 --format mermaid
-  cfgmark graph Stack::pop --format dot | dot -Tpng > pop.png
+  cfgmark graph Stack::pop --format svg --output pop.svg
   cfgmark graph --calls")]
 pub struct Graph {
     /// Any unique end of the function's path, or its FILE:LINE
@@ -35,6 +36,7 @@ enum Format {
     Json,
     Dot,
     Mermaid,
+    Svg,
 }
 
 impl Graph {
@@ -51,6 +53,9 @@ impl Graph {
             Format::Json => render::json(out, &drawing),
             Format::Dot => render::graph::dot(out, &drawing),
             Format::Mermaid => render::graph::mermaid(out, &drawing),
+            Format::Svg => {
+                render::svg::file(out, &Picture::of_flow(&drawing, |_| Traffic::default()))
+            }
         })?;
         Ok(Exit::Clean)
     }
@@ -62,6 +67,7 @@ impl Graph {
             Format::Json => render::json(out, &graph),
             Format::Dot => render::calls::dot(out, &graph),
             Format::Mermaid => render::calls::mermaid(out, &graph),
+            Format::Svg => render::svg::file(out, &Picture::of_calls(&graph)),
         })?;
         Ok(Exit::Clean)
     }

@@ -1,6 +1,7 @@
 //! `cfgmark report`.
 
 mod outputs;
+mod page;
 
 use super::{Bounds, Exit, criteria_help, read_project, read_records};
 use crate::accepted::Accepted;
@@ -13,9 +14,14 @@ use crate::project::selection::Selection;
 use crate::project::{Function, Project};
 use crate::records::Recording;
 use crate::render::report::Length;
-use crate::report;
+use crate::{divert, report};
 use anyhow::Result;
-use outputs::{Outputs, View};
+use outputs::{Format, Outputs, View};
+
+/// What is measured unless the user names criteria. The page has room for more than a terminal.
+const USUAL: &[&str] = &["branch"];
+const USUAL_ON_PAGE: &[&str] =
+    &["branch", "statement", "mcdc", "prime", "loop-boundary", "all-uses"];
 
 /// Hold each test against its intended path, and show what the tests leave uncovered
 #[derive(clap::Args)]
@@ -24,6 +30,7 @@ Examples:
   cfgmark report
   cfgmark report --function price --criterion branch,prime
   cfgmark report --criterion mcdc --fail-under mcdc=100
+  cfgmark report --open
   cfgmark report --filter bulk_discount
   cfgmark report --format json --output paths.json
   cfgmark report --diff origin/main --fail-under branch=100
@@ -47,9 +54,9 @@ pub struct Options {
     /// Count only what touches the lines that changed since this git revision
     #[arg(long, value_name = "REV")]
     diff: Option<String>,
-    /// What to measure, or `all`
-    #[arg(short, long, value_name = "NAME,…", value_delimiter = ',', default_value = "branch")]
-    #[arg(long_help = criteria_help("What to measure, or `all`"))]
+    /// What to measure, or `all` [default: branch, and a few more for HTML]
+    #[arg(short, long, value_name = "NAME,…", value_delimiter = ',')]
+    #[arg(long_help = criteria_help("What to measure, or `all` [default: branch, and a few more for HTML]"))]
     criterion: Vec<String>,
     /// Exit with 1 if less than this share of a criterion is covered
     #[arg(long, value_name = "NAME=PERCENT", value_delimiter = ',')]
@@ -82,7 +89,7 @@ impl Options {
         for text in &self.fail_under {
             config.thresholds.push(threshold(text)?);
         }
-        self.criteria(&config)?;
+        self.criteria(&config, USUAL)?;
         self.outputs.check()?;
         self.changes(project)?;
         let names = std::cell::LazyCell::new(|| project.function_names(|_| false));
@@ -102,9 +109,11 @@ impl Options {
             (false, true) => Length::Short,
         };
         let listing = self.outputs.listing(length);
-        let criteria = self.criteria(config)?;
+        let wants_page = self.outputs.has(Format::Html);
+        let usual = |is_page| self.criteria(config, if is_page { USUAL_ON_PAGE } else { USUAL });
+        let (criteria, on_page) = (usual(self.outputs.has_only(Format::Html))?, usual(wants_page)?);
         let with_data =
-            criteria.iter().any(|it| it.needs > Needs::Graph).then(|| project.with_data());
+            on_page.iter().any(|it| it.needs > Needs::Graph).then(|| project.with_data());
         let project = with_data.as_ref().unwrap_or(project);
         let filter = self.filter.as_deref().map(unraw);
         let changes = self.changes(project)?;
@@ -128,9 +137,29 @@ impl Options {
             return Err(not_traced(*function).into());
         }
         let report = report::build(project, config, recording, &request)?;
+        // Asking for the page too must not change what the other formats say.
+        let wider = (request.criteria != on_page).then(|| {
+            report::build(
+                project,
+                config,
+                recording,
+                &report::Request { criteria: on_page, ..request },
+            )
+        });
+        let wider = wider.transpose()?;
+        let diverted = wants_page.then(|| divert::kept(project, config, recording)).flatten();
+        let sources = crate::page::Request {
+            project,
+            recording,
+            report: wider.as_ref().unwrap_or(&report),
+            diverted: diverted.as_ref(),
+            filter: filter.as_deref(),
+            is_full: length != Length::Short,
+        };
         self.outputs.write(&View {
             report: &report,
-            root: &project.workspace.root,
+            page: wants_page.then(|| crate::page::build(&sources)).as_ref(),
+            workspace: &project.workspace,
             length,
             shows_paths: self.filter.is_some(),
         })?;
@@ -149,14 +178,19 @@ impl Options {
         self.diff.as_ref().map(|it| Changes::since(it, &project.workspace.root)).transpose()
     }
 
-    fn criteria(&self, config: &Config) -> Result<Vec<&'static Criterion>, Diagnostic> {
+    fn criteria(
+        &self,
+        config: &Config,
+        usual: &[&str],
+    ) -> Result<Vec<&'static Criterion>, Diagnostic> {
         let implied = config
             .thresholds
             .iter()
             .map(|it| it.criterion.name)
             .chain(config.errors_apart.then_some("error-link"));
         let mut chosen = Vec::<&Criterion>::new();
-        for name in self.criterion.iter().map(String::as_str).chain(implied) {
+        let usual = usual.iter().copied().filter(|_| self.criterion.is_empty());
+        for name in self.criterion.iter().map(String::as_str).chain(usual).chain(implied) {
             let named = if name == "all" {
                 criteria::ALL
             } else {

@@ -4,6 +4,7 @@ use cfgmark_flow::{CfgId, Event, Flow, Graph, LinkId, NodeId, Table, Way};
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
 
+#[derive(Clone)]
 pub struct Reach {
     /// Every event that some call could pass, sorted.
     pub events: Vec<Event>,

@@ -1,5 +1,6 @@
 //! Intents and verdicts: whether each test took the path that it was meant to take.
 
+mod comparison;
 mod gather;
 mod goal;
 mod judge;
@@ -9,6 +10,7 @@ mod plan;
 mod presence;
 mod verdict;
 
+pub use comparison::{Comparison, Split};
 pub use gather::{Test, gather};
 pub use goal::{Goal, Resolver};
 pub use verdict::{Verdict, judge};

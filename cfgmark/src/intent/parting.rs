@@ -1,5 +1,6 @@
 //! Says where a call left its intended path.
 
+use super::comparison::Split;
 use super::goal::Goal;
 use super::judge::{Fit, Miss};
 use super::plan::SpotId;
@@ -38,7 +39,7 @@ struct Course {
 
 impl Explainer<'_> {
     /// Adds the place where the paths part, the part of the intent that fails, and both paths.
-    pub fn explain(&self, fit: &Fit, diagnostic: Diagnostic) -> Diagnostic {
+    pub fn explain(&self, fit: &Fit, diagnostic: Diagnostic) -> (Diagnostic, Split) {
         let goal = self.goal;
         let start = Course { spots: goal.plan.start(), taken: 0, passed_by: None, parted: None };
         let end =
@@ -56,8 +57,9 @@ impl Explainer<'_> {
             }
             _ => None,
         };
+        let mut split = Split::default();
         let (place, label, intended) = match (&fork, fit.miss) {
-            (Some((link, spots)), _) => self.fork(*link, spots, &actual, start),
+            (Some((link, spots)), _) => self.fork(*link, spots, &actual, start, &mut split),
             (None, Some(Miss::Length(length))) => {
                 (self.function.place(), format!("the call took {}", count(length, "link")), None)
             }
@@ -76,7 +78,8 @@ impl Explainer<'_> {
                 let label = broke.map_or("the call left the graph".to_owned(), |it| {
                     format!("link {} broke here: {}", it.link, it.cause.words())
                 });
-                (place, label, Some(self.path_line(&goal.plan.finish(&goal.plan.start()))))
+                split.intended = goal.plan.finish(&goal.plan.start());
+                (place, label, Some(self.path_line(&split.intended)))
             }
         };
         let (intent, wish) = match (fit.trespass, fit.miss) {
@@ -97,7 +100,7 @@ impl Explainer<'_> {
         let diagnostic = diagnostic.at(place, label).at(intent.clone(), wish);
         let diagnostic =
             intended.into_iter().fold(diagnostic, |it, line| it.note("intended", line));
-        diagnostic.note("  actual", self.path_line(&actual) + broken)
+        (diagnostic.note("  actual", self.path_line(&actual) + broken), split)
     }
 
     fn follow(&self, course: &mut Course, event: Event) {
@@ -126,6 +129,7 @@ impl Explainer<'_> {
         spots: &[SpotId],
         actual: &[LinkId],
         mut course: Course,
+        split: &mut Split,
     ) -> (Place, String, Option<String>) {
         let plan = &self.goal.plan;
         let node = &self.flow.graph.nodes[self.flow.graph.links[link].from];
@@ -139,10 +143,10 @@ impl Explainer<'_> {
             self.follow(&mut course, Event::Begin(taken));
             is_fork
         });
-        let intended = match shared {
-            Some(shared) => self.path_line(&[&actual[..shared], &rest].concat()),
-            None => format!("… {}", self.path_line(&rest)),
-        };
+        let intended = [&actual[..shared.unwrap_or(0)], &rest].concat();
+        *split = Split { intended, parting: Some(link) };
+        let start = if shared.is_some() { "" } else { "… " };
+        let intended = format!("{start}{}", self.path_line(&split.intended));
         // Passing over the arms before a guard is no step that a reader would recognise.
         let is_step = |link: &LinkId| {
             self.flow.graph.links[*link].outcome.as_ref().is_some_and(|it| it.way.is_branch())

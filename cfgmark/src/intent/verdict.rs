@@ -1,5 +1,6 @@
 //! Settles a test's verdict from its intents, its outcome and its calls.
 
+use super::comparison::{Comparison, Split};
 use super::gather::{Stated, Test};
 use super::goal::{Goal, Resolver};
 use super::judge::Finding;
@@ -11,7 +12,8 @@ use crate::harness::Outcome;
 use crate::project::Function;
 use crate::records::{Evidence, Recording};
 use crate::steps::Steps;
-use crate::words::{count, quoted};
+use crate::words::{Words, count, quoted};
+use cfgmark_flow::intent::Intent;
 use cfgmark_flow::{Decoder, Flow};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -30,6 +32,8 @@ pub struct Judgement {
     pub verdict: Verdict,
     /// One for each intent that the test is off.
     pub findings: Vec<Diagnostic>,
+    /// One for each intent that the records settle.
+    pub comparisons: Vec<Comparison>,
     /// Why the records cannot settle it.
     pub doubt: Option<String>,
     /// Mistakes in its intents.
@@ -37,8 +41,8 @@ pub struct Judgement {
 }
 
 enum Standing {
-    On,
-    Off(Diagnostic),
+    On(Comparison),
+    Off(Comparison),
     Unsure(String),
 }
 
@@ -84,22 +88,22 @@ pub fn judge(
     test: &Test,
     accepted: Option<accepted::Standing>,
 ) -> Judgement {
-    let (mut findings, mut errors, mut doubt) = (Vec::new(), Vec::new(), None);
+    let (mut comparisons, mut errors, mut doubt) = (Vec::new(), Vec::new(), None);
     for stated in &test.intents {
         let standing = stated.as_ref().map(|stated| standing(recording, test, stated));
         match standing.and_then(|standing| standing.map_err(|error| errors.push(error)).ok()) {
-            Some(Standing::On) => {}
-            Some(Standing::Off(finding)) => findings.push(finding),
+            Some(Standing::On(it) | Standing::Off(it)) => comparisons.push(it),
             Some(Standing::Unsure(why)) => doubt = Some(why),
             None => doubt = Some("its intent has an error".to_owned()),
         }
     }
     let is_unstated = test.intents.is_empty() && accepted.is_none();
     match accepted {
-        Some(accepted::Standing::Off(departure)) => findings.push(departed(test, departure)),
+        Some(accepted::Standing::Off(departure)) => comparisons.push(departed(test, departure)),
         Some(accepted::Standing::Unsure(why)) => doubt = Some(why),
         Some(accepted::Standing::On) | None => {}
     }
+    let findings: Vec<_> = comparisons.iter().filter_map(|it| it.finding.clone()).collect();
     let (on, off) = Verdict::for_outcome(test.outcome);
     let verdict = match (&findings[..], &doubt) {
         _ if is_unstated => Verdict::Unstated,
@@ -107,7 +111,13 @@ pub fn judge(
         ([], Some(_)) => Verdict::Undecided,
         ([], None) => on,
     };
-    Judgement { verdict, findings, doubt: doubt.filter(|_| verdict == Verdict::Undecided), errors }
+    Judgement {
+        verdict,
+        findings,
+        comparisons,
+        doubt: doubt.filter(|_| verdict == Verdict::Undecided),
+        errors,
+    }
 }
 
 fn standing(recording: &Recording, test: &Test, stated: &Stated) -> Result<Standing, Diagnostic> {
@@ -125,7 +135,15 @@ fn standing(recording: &Recording, test: &Test, stated: &Stated) -> Result<Stand
     if let Some(reason) = recording.why_untraced(function) {
         return unsure(&format!("`{name}` is not measured: {reason}"));
     }
-    let trial = Trial { recording, test, function, flow, steps: &steps, goal: &goal };
+    let trial = Trial {
+        recording,
+        test,
+        function,
+        flow,
+        steps: &steps,
+        intent: stated.intent,
+        goal: &goal,
+    };
     let standings = owners.iter().map(|&owner| trial.standing(owner));
     let badness =
         |it: &Standing| (matches!(it, Standing::Off(_)), matches!(it, Standing::Unsure(_)));
@@ -145,12 +163,13 @@ struct Trial<'a> {
     function: Function<'a>,
     flow: &'a Flow,
     steps: &'a Steps<'a>,
+    intent: &'a Intent,
     goal: &'a Goal,
 }
 
 impl Trial<'_> {
     fn standing(self, owner: OwnerId) -> Standing {
-        let Trial { recording, test, function, flow, steps, goal } = self;
+        let Trial { recording, test, function, flow, steps, intent, goal } = self;
         let (name, unsure) = (function.name, |why: &str| Standing::Unsure(why.to_owned()));
         let run = recording.run_of(owner);
         if !run.compiled(function.code.id) {
@@ -167,7 +186,8 @@ impl Trial<'_> {
         let tree = recording.tree(function.code.id).unwrap_or(&no_calls);
         let read = |calls: &[Call]| Calls::new(flow, &decoder, tree, calls.iter().copied());
         let (own, stray) = (read(tree.calls_of(owner)), read(tree.calls_of(run.stray)));
-        let finding = goal.find(&goal.fits(&own));
+        let fits = goal.fits(&own);
+        let finding = goal.find(&fits);
         if let Some(why) =
             could_turn(goal, &finding, &stray, run.incomplete || own.unreadable > 0, name)
         {
@@ -177,13 +197,22 @@ impl Trial<'_> {
         {
             return unsure("it did not finish");
         }
-        let Finding::OffPath(fit) = finding else { return Standing::On };
+        let wish = goal.words(intent);
+        let compare =
+            |call, split, finding| Comparison { function: function.id, wish, call, split, finding };
+        let Finding::OffPath(fit) = finding else {
+            let call = fits.iter().find(|fit| fit.miss.is_none()).map(|fit| fit.call);
+            return Standing::On(compare(call, Split::default(), None));
+        };
         let what = if fit.is_some() { "left its intended path through" } else { "never called" };
         let diagnostic = headline(test, what, name);
-        Standing::Off(match fit {
-            None => diagnostic
-                .at(goal.place.clone(), "intended here")
-                .at(function.place(), "never called"),
+        let (finding, split) = match fit {
+            None => (
+                diagnostic
+                    .at(goal.place.clone(), "intended here")
+                    .at(function.place(), "never called"),
+                Split { intended: goal.plan.finish(&goal.plan.start()), parting: None },
+            ),
             Some(fit) => {
                 let explainer =
                     Explainer { function, flow, steps, goal, calls: &read(&[fit.call]) };
@@ -192,10 +221,11 @@ impl Trial<'_> {
                     true => format!("the test also made {}", count(others, "other call")),
                     false => format!("this is the nearest of its {}", count(own.total(), "call")),
                 });
-                note.into_iter()
-                    .fold(explainer.explain(&fit, diagnostic), |it, note| it.note("    note", note))
+                let (finding, split) = explainer.explain(&fit, diagnostic);
+                (note.into_iter().fold(finding, |it, note| it.note("    note", note)), split)
             }
-        })
+        };
+        Standing::Off(compare(fit.map(|it| it.call), split, Some(finding)))
     }
 }
 
@@ -238,13 +268,15 @@ fn could_turn(
 
 fn departed(
     test: &Test,
-    Departure { function, place, label, others, .. }: Departure,
-) -> Diagnostic {
+    Departure { function, id, place, label, split, others, .. }: Departure,
+) -> Comparison {
     let finding = headline(test, "left its accepted path through", &function).at(place, label);
     let note = (others > 0)
         .then(|| format!("its path also differs in {}", count(others, "other function")));
     let finding = note.into_iter().fold(finding, |it, note| it.note("note", note));
-    finding.help(format!("if that is right, run `cfgmark accept --filter {}`", quoted(&test.name)))
+    let help = format!("if that is right, run `cfgmark accept --filter {}`", quoted(&test.name));
+    let wish = Words::new("its calls make the choices that were accepted");
+    Comparison { function: id, wish, call: None, split, finding: Some(finding.help(help)) }
 }
 
 fn headline(test: &Test, what: &str, function: &str) -> Diagnostic {

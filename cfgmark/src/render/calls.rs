@@ -3,7 +3,7 @@
 use super::graph::{dot_string, mermaid_string};
 use super::table::{Cell, Table};
 use super::{BAD, FAINT, GOOD};
-use crate::call_graph::{CallGraph, Edge, EdgeStatus};
+use crate::call_graph::{CallGraph, EdgeStatus};
 use crate::words::count;
 use std::io::{Result, Write};
 
@@ -22,7 +22,7 @@ pub fn text(out: &mut dyn Write, graph: &CallGraph) -> Result<()> {
             let callee = Cell::left(format!("  → {}", graph.functions[edge.to].name));
             table.row([
                 callee,
-                Cell::left(label(edge)).styled(style),
+                Cell::left(edge.label()).styled(style),
                 Cell::left(format!("line {}", lines.join(", "))),
             ]);
         }
@@ -56,7 +56,7 @@ pub fn dot(out: &mut dyn Write, graph: &CallGraph) -> Result<()> {
             "  {} -> {} [style={style}, label={}];",
             edge.from,
             edge.to,
-            dot_string(&label(edge))
+            dot_string(&edge.label())
         )?;
     }
     writeln!(out, "}}")
@@ -73,16 +73,7 @@ pub fn mermaid(out: &mut dyn Write, graph: &CallGraph) -> Result<()> {
             EdgeStatus::Unknown => "-->",
             EdgeStatus::Missing | EdgeStatus::Guess => "-.->",
         };
-        writeln!(out, "  n{} {arrow}|{}| n{}", edge.from, mermaid_string(&label(edge)), edge.to)?;
+        writeln!(out, "  n{} {arrow}|{}| n{}", edge.from, mermaid_string(&edge.label()), edge.to)?;
     }
     Ok(())
-}
-
-fn label(edge: &Edge) -> String {
-    match edge.status {
-        EdgeStatus::Covered => count(edge.count.unwrap_or(0), "call"),
-        EdgeStatus::Missing => "never".to_owned(),
-        EdgeStatus::Unknown => "no records".to_owned(),
-        EdgeStatus::Guess => "guess".to_owned(),
-    }
 }

@@ -2,7 +2,7 @@
 
 use super::table::{Cell, Table};
 use super::{FAINT, HEADING};
-use crate::drawing::{Drawing, Link, Node};
+use crate::drawing::{Drawing, Node};
 use std::io::{Result, Write};
 
 pub fn text(out: &mut dyn Write, drawing: &Drawing) -> Result<()> {
@@ -20,7 +20,12 @@ pub fn text(out: &mut dyn Write, drawing: &Drawing) -> Result<()> {
                 Some([only, _]) => Cell::left(only),
                 None => Cell::left("none").styled(FAINT),
             };
-            let own = [Cell::left(&link.name), Cell::right(link.to), code, Cell::left(step(link))];
+            let own = [
+                Cell::left(&link.name),
+                Cell::right(link.to),
+                code,
+                Cell::left(link.step_and_labels()),
+            ];
             table.row(std::mem::take(&mut start).into_iter().chain(own));
         }
     }
@@ -40,7 +45,7 @@ pub fn dot(out: &mut dyn Write, drawing: &Drawing) -> Result<()> {
         writeln!(out, "  {} [shape={shape}, label={}];", node.id, quote(&caption(node)))?;
     }
     for link in &drawing.links {
-        writeln!(out, "  {} -> {} [label={}];", link.from, link.to, quote(&label(link)))?;
+        writeln!(out, "  {} -> {} [label={}];", link.from, link.to, quote(&link.caption()))?;
     }
     writeln!(out, "}}")
 }
@@ -57,7 +62,7 @@ pub fn mermaid(out: &mut dyn Write, drawing: &Drawing) -> Result<()> {
         writeln!(out, "  n{}{open}{}{close}", node.id, quote(&caption(node)))?;
     }
     for link in &drawing.links {
-        writeln!(out, "  n{} -->|{}| n{}", link.from, quote(&label(link)), link.to)?;
+        writeln!(out, "  n{} -->|{}| n{}", link.from, quote(&link.caption()), link.to)?;
     }
     Ok(())
 }
@@ -81,16 +86,4 @@ fn caption(node: &Node) -> String {
         "junction" => node.id.to_string(),
         _ => format!("line {}", node.line),
     }
-}
-
-fn label(link: &Link) -> String {
-    match step(link) {
-        step if step.is_empty() => link.name.clone(),
-        step => format!("{}: {step}", link.name),
-    }
-}
-
-fn step(link: &Link) -> String {
-    let labels = link.labels.iter().map(|label| format!("[{label}]"));
-    link.step.iter().map(|step| step.plain().to_owned()).chain(labels).collect::<Vec<_>>().join(" ")
 }

@@ -4,9 +4,11 @@ pub mod accept;
 pub mod calls;
 pub mod divert;
 pub mod graph;
+pub mod html;
 pub mod paths;
 pub mod report;
 pub mod runners;
+pub mod svg;
 mod table;
 
 use crate::diagnostic::Diagnostic;

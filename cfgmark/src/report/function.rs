@@ -36,7 +36,6 @@ pub struct Measured {
     pub report: FunctionReport,
     pub lines: Option<FunctionLines>,
     pub problems: Vec<Diagnostic>,
-    pub callers: Vec<OwnerId>,
     pub paths: Vec<(OwnerId, PathReport)>,
     pub stray_calls: u64,
     pub unreadable_calls: u64,
@@ -114,7 +113,12 @@ pub fn measure(context: Context, (function, flow): (Function, &Flow)) -> Measure
             (text.place(span.unwrap_or(flow.graph.nodes[own.from].span)), step(&subject, link))
         }),
     });
+    let mut callers: Vec<OwnerId> = calls.list().iter().map(|call| call.owner).collect();
+    callers.dedup();
     let report = FunctionReport {
+        id: function.id,
+        callers,
+        reach: subject.reach.clone(),
         name: function.name.to_owned(),
         place: function.place(),
         end_line: text.source.line(function.code.span.end),
@@ -126,14 +130,11 @@ pub fn measure(context: Context, (function, flow): (Function, &Flow)) -> Measure
         broken: broken_links(recording, function, &subject),
         dead_code: flow.dead_code.iter().map(|&span| text.place(span)).collect(),
     };
-    let mut callers: Vec<OwnerId> = calls.list().iter().map(|call| call.owner).collect();
-    callers.dedup();
     let is_stray = |call: &&Call| recording.owners[call.owner].test.is_none();
     Measured {
         report,
         lines: lines.flatten(),
         problems,
-        callers,
         paths: paths(function, &calls, |call| interest[call.owner] == Interest::Paths),
         stray_calls: calls.list().iter().filter(is_stray).map(|call| call.count).sum(),
         unreadable_calls: calls.unreadable,

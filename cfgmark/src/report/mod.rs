@@ -87,7 +87,7 @@ pub fn build(
     let measured = scope.measured.par_iter().map(|&it| function::measure(context, it));
     let mut measured: Vec<Measured> = measured.collect();
     let callers: HashSet<OwnerId> =
-        measured.iter().flat_map(|it| it.callers.iter().copied()).collect();
+        measured.iter().flat_map(|it| it.report.callers.iter().copied()).collect();
     tests.retain(|test| {
         test.owners.iter().any(|it| callers.contains(it)) || is_about(project, request, test)
     });
@@ -218,6 +218,8 @@ fn judge_all(
             verdict: judgement.verdict,
             reason: judgement.doubt,
             findings: judgement.findings,
+            comparisons: judgement.comparisons,
+            owners: test.owners,
         }
     });
     reports.collect()

@@ -1,12 +1,13 @@
 //! Everything that a report says. Renderers read this and compute nothing; its JSON is the schema.
 
 use super::line_model::FileLines;
-use crate::calls::Cause;
-use crate::criteria::Defined;
+use crate::calls::{Cause, OwnerId};
 use crate::criteria::detail::Detail;
+use crate::criteria::{Defined, Reach};
 use crate::diagnostic::{Diagnostic, Place, Severity};
 use crate::harness::Outcome;
-use crate::intent::Verdict;
+use crate::intent::{Comparison, Verdict};
+use crate::project::FunctionId;
 use crate::words::Words;
 use cfgmark_flow::LinkId;
 use serde::Serialize;
@@ -66,6 +67,13 @@ pub struct Figures {
 
 #[derive(Serialize)]
 pub struct FunctionReport {
+    #[serde(skip)]
+    pub id: FunctionId,
+    /// Those whose calls of it count.
+    #[serde(skip)]
+    pub callers: Vec<OwnerId>,
+    #[serde(skip)]
+    pub reach: Reach,
     pub name: String,
     #[serde(flatten)]
     pub place: Place,
@@ -215,6 +223,11 @@ pub struct TestReport {
     pub reason: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub findings: Vec<Diagnostic>,
+    #[serde(skip)]
+    pub comparisons: Vec<Comparison>,
+    /// One for each machine that ran it.
+    #[serde(skip)]
+    pub owners: Vec<OwnerId>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub paths: Option<Vec<PathReport>>,
 }

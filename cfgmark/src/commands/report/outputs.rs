@@ -1,8 +1,10 @@
 //! The formats of a report, and where each is written.
 
-use crate::commands::{emit_exact, emit_text, in_github_actions, say};
+use super::page;
+use crate::commands::{emit_exact, emit_text, in_github_actions, progress, say};
 use crate::criteria::Criterion;
 use crate::diagnostic::Diagnostic;
+use crate::project::Workspace;
 use crate::render;
 use crate::render::report::repository::Repository;
 use crate::render::report::{Length, Page, annotations, cobertura, junit, lcov, markdown, sarif};
@@ -11,13 +13,13 @@ use crate::report::model::Report;
 use crate::words::count;
 use anyhow::Result;
 use clap::ValueEnum;
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
 pub struct Outputs {
     /// How to print it
-    #[arg(long, value_enum, default_value = "text")]
+    #[arg(long, value_enum, default_value = "text", default_value_if("open", "true", "html"))]
     format: Format,
     /// Write to this file
     #[arg(short, long, value_name = "PATH")]
@@ -25,6 +27,9 @@ pub struct Outputs {
     /// Write another format too, to this file; it can be repeated
     #[arg(long, value_name = "FORMAT=PATH", value_parser = format_and_path)]
     also: Vec<(Format, PathBuf)>,
+    /// Write the HTML report, and open it in a browser
+    #[arg(long)]
+    open: bool,
     /// In GitHub Actions, put no messages beside the code
     #[arg(long, hide_short_help = true)]
     no_annotations: bool,
@@ -34,6 +39,8 @@ pub struct Outputs {
 pub enum Format {
     Text,
     Json,
+    /// One page with the source, the graphs and each test's paths
+    Html,
     /// For a pull request, or a job's summary
     Markdown,
     /// Lines, functions and branches; with `--criterion mcdc`, conditions too
@@ -49,8 +56,9 @@ pub enum Format {
 /// What the formats are made from.
 pub struct View<'a> {
     pub report: &'a Report,
-    /// The workspace's.
-    pub root: &'a Path,
+    /// It is there if some format is HTML.
+    pub page: Option<&'a crate::page::model::Page<'a>>,
+    pub workspace: &'a Workspace,
     /// How much the user asked to read.
     pub length: Length,
     pub shows_paths: bool,
@@ -62,16 +70,17 @@ impl Format {
         match self {
             Format::Text => length,
             Format::Markdown => length.max(Length::Chosen),
-            Format::Json | Format::Sarif => Length::Full,
+            Format::Json | Format::Html | Format::Sarif => Length::Full,
             Format::Lcov | Format::Cobertura | Format::Junit => Length::Short,
         }
     }
 
     fn write(self, out: &mut dyn Write, view: &View) -> io::Result<()> {
-        let &View { report, root, length, shows_paths } = view;
+        let &View { report, page, workspace: Workspace { root, .. }, length, shows_paths } = view;
         match self {
             Format::Text => Page { out, report, length, shows_paths }.write(),
             Format::Json => render::json(out, report),
+            Format::Html => page.map_or(Ok(()), |page| render::html::write(out, page)),
             Format::Markdown => markdown::write(out, report, length),
             Format::Lcov => lcov::write(out, &report.lines),
             Format::Cobertura => cobertura::write(out, &report.lines, root),
@@ -85,7 +94,9 @@ impl Outputs {
     /// Each format, with its file unless it goes to standard output.
     fn all(&self) -> impl Iterator<Item = (Format, Option<&Path>)> {
         let also = self.also.iter().map(|(format, path)| (*format, Some(path.as_path())));
-        [(self.format, self.output.as_deref())].into_iter().chain(also)
+        let named = [(self.format, self.output.as_deref())].into_iter().chain(also);
+        let lacks_page = self.open && !named.clone().any(|it| it.0 == Format::Html);
+        named.chain(lacks_page.then_some((Format::Html, None)))
     }
 
     pub fn check(&self) -> Result<(), Diagnostic> {
@@ -103,7 +114,11 @@ impl Outputs {
         self.all().map(|(format, _)| format.listing(length)).max().unwrap_or(length)
     }
 
-    fn has(&self, format: Format) -> bool {
+    pub fn has_only(&self, format: Format) -> bool {
+        self.all().all(|it| it.0 == format)
+    }
+
+    pub fn has(&self, format: Format) -> bool {
         self.all().any(|it| it.0 == format)
     }
 
@@ -120,6 +135,7 @@ impl Outputs {
     pub fn write(&self, view: &View) -> Result<()> {
         let written = self.all().map(|(format, path)| match format {
             Format::Text | Format::Markdown => emit_text(path, |out| format.write(out, view)),
+            Format::Html => self.write_page(path, view),
             _ => emit_exact(path, |out| format.write(out, view)),
         });
         let written: Vec<Result<()>> = written.collect();
@@ -129,10 +145,28 @@ impl Outputs {
         // GitHub reads both streams, and this one is neither a format nor sent to a file.
         if in_github_actions() && !self.no_annotations {
             let mut commands = Vec::new();
-            annotations::write(&mut commands, view.report, &Repository::around(view.root))?;
+            annotations::write(
+                &mut commands,
+                view.report,
+                &Repository::around(&view.workspace.root),
+            )?;
             let _ = io::stderr().write_all(&commands);
         }
         written.into_iter().collect()
+    }
+
+    /// Neither a browser nor a person can read the page from standard output.
+    fn write_page(&self, path: Option<&Path>, view: &View) -> Result<()> {
+        let needs_file = path.is_none() && (self.open || io::stdout().is_terminal());
+        let default = needs_file.then(|| page::default_path(view.workspace));
+        let path = path.or(default.as_deref());
+        emit_exact(path, |out| Format::Html.write(out, view))?;
+        match path {
+            Some(path) if self.open => page::open(path),
+            Some(path) if needs_file => progress("Wrote", path.display().to_string()),
+            _ => {}
+        }
+        Ok(())
     }
 }
 

@@ -1,0 +1,85 @@
+//! The report as one HTML file, which holds its styles, its script and its data.
+
+use super::svg::{self, Svg, Text};
+use crate::page::model::Page;
+use crate::picture::Picture;
+use base64::prelude::*;
+use miniz_oxide::deflate::compress_to_vec_zlib;
+use rayon::prelude::*;
+use serde::ser::Error;
+use serde::{Serialize, Serializer};
+use std::io::{Result, Write};
+
+const FRAME: &str = include_str!("frame.html");
+
+/// How many functions are compressed together.
+const BATCH: usize = 128;
+
+const STYLES: &[&str] = &[
+    svg::COLOURS,
+    svg::STYLE,
+    include_str!("styles/frame.css"),
+    include_str!("styles/lists.css"),
+    include_str!("styles/function.css"),
+    include_str!("styles/source.css"),
+    include_str!("styles/light.css"),
+];
+
+/// They share one scope, and each may use those before it as it loads.
+const SCRIPTS: &[&str] = &[
+    include_str!("scripts/dom.js"),
+    include_str!("scripts/data.js"),
+    include_str!("scripts/address.js"),
+    include_str!("scripts/parts.js"),
+    include_str!("scripts/tokens.js"),
+    include_str!("scripts/source.js"),
+    include_str!("scripts/graph.js"),
+    include_str!("scripts/function.js"),
+    include_str!("scripts/panels/gaps.js"),
+    include_str!("scripts/panels/tests.js"),
+    include_str!("scripts/panels/links.js"),
+    include_str!("scripts/panels/logic.js"),
+    include_str!("scripts/panels/diversions.js"),
+    include_str!("scripts/panels/notes.js"),
+    include_str!("scripts/tables.js"),
+    include_str!("scripts/overview.js"),
+    include_str!("scripts/views.js"),
+    include_str!("scripts/search.js"),
+    include_str!("scripts/keys.js"),
+    include_str!("scripts/main.js"),
+];
+
+pub fn write(out: &mut dyn Write, page: &Page) -> Result<()> {
+    // The frame's text and the names of its holes come by turns.
+    for (position, part) in FRAME.split("@@").enumerate() {
+        match part {
+            _ if position % 2 == 0 => out.write_all(part.as_bytes())?,
+            "title" => write!(out, "{}", Text(&page.title))?,
+            "styles" => out.write_all(STYLES.concat().as_bytes())?,
+            "scripts" => out.write_all(SCRIPTS.join("\n").as_bytes())?,
+            "data" => out.write_all(inert(&serde_json::to_string(page)?).as_bytes())?,
+            _ => unreachable!("the frame has no other hole"),
+        }
+    }
+    Ok(())
+}
+
+/// The same JSON with nothing that could end its `script` element, or keep it from ending.
+fn inert(json: &str) -> String {
+    json.replace("</", r"<\/").replace("<!", r"\u003c!")
+}
+
+/// Writes a list as batches of JSON, each compressed and in base 64. That takes an eighth of the room.
+pub fn packed<T: Serialize + Sync, S: Serializer>(
+    items: &[T],
+    to: S,
+) -> std::result::Result<S::Ok, S::Error> {
+    let batches = items.par_chunks(BATCH).map(|batch| {
+        Ok(BASE64_STANDARD.encode(compress_to_vec_zlib(&serde_json::to_vec(batch)?, 3)))
+    });
+    batches.collect::<Result<Vec<String>>>().map_err(S::Error::custom)?.serialize(to)
+}
+
+pub fn drawn<S: Serializer>(picture: &Picture, to: S) -> std::result::Result<S::Ok, S::Error> {
+    to.collect_str(&Svg { picture, styles: &[] })
+}
