@@ -52,7 +52,7 @@ fn only_what_touches_a_change_is_counted_and_held_to_thresholds() {
     let mut through = primes(&whole);
     through.retain(|it| it["text"].as_str().unwrap().contains("sum > 10 is true"));
     assert_eq!((primes(&Report(report)), through.is_empty()), (through, false));
-    assert_eq!(hits(&project.read("out/lcov")), [(3, 1), (4, 0)].into());
+    assert_eq!(hits(&project.read("out/lcov")), [(1, 1), (3, 1), (4, 0)].into());
     assert!(project.read("out/sarif").contains(r#""uri":"app/src/lib.rs""#));
     let annotated = in_github_actions(&project, &["report", manifest, "--diff=HEAD"]).succeeds();
     assert_eq!(

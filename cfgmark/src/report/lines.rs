@@ -47,7 +47,7 @@ impl Spot {
     }
 }
 
-/// Lines that `is_kept` does not hold for are left out, unless one of `obligations` is on them.
+/// Lines that `is_kept` does not hold for are left out, unless the head or an obligation is there.
 /// A function that is justified as a whole gives nothing.
 pub fn count(
     function: Function,
@@ -93,10 +93,12 @@ pub fn count(
     if lines.is_empty() {
         return None;
     }
-    lines.retain(|&at, it| is_kept(at) || !it.choices.is_empty() || !it.conditions.is_empty());
+    // Readers expect a count on every line that another record names.
+    let line = source.line(head.start);
+    lines.retain(|&at, it| is_kept(at) || at == line || !it.choices.is_empty() || !it.conditions.is_empty());
     Some(FunctionLines {
         name: function.name.to_owned(),
-        line: source.line(head.start),
+        line,
         calls: subject.calls.total(),
         totals: totals(&lines),
         lines,
