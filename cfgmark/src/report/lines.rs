@@ -95,7 +95,9 @@ pub fn count(
     }
     // Readers expect a count on every line that another record names.
     let line = source.line(head.start);
-    lines.retain(|&at, it| is_kept(at) || at == line || !it.choices.is_empty() || !it.conditions.is_empty());
+    lines.retain(|&at, it| {
+        is_kept(at) || at == line || !it.choices.is_empty() || !it.conditions.is_empty()
+    });
     Some(FunctionLines {
         name: function.name.to_owned(),
         line,

@@ -1,7 +1,7 @@
 //! The formats of a report, and where each is written.
 
 use super::page;
-use crate::commands::{emit_exact, emit_text, in_github_actions, progress, say};
+use crate::commands::{annotate, emit_exact, emit_text, in_github_actions, progress, say};
 use crate::criteria::Criterion;
 use crate::diagnostic::Diagnostic;
 use crate::project::Workspace;
@@ -142,15 +142,9 @@ impl Outputs {
         if !matches!(self.format, Format::Text | Format::Json) {
             explain(view.report);
         }
-        // GitHub reads both streams, and this one is neither a format nor sent to a file.
         if in_github_actions() && !self.no_annotations {
-            let mut commands = Vec::new();
-            annotations::write(
-                &mut commands,
-                view.report,
-                &Repository::around(&view.workspace.root),
-            )?;
-            let _ = io::stderr().write_all(&commands);
+            let repository = Repository::around(&view.workspace.root);
+            annotate(|out| annotations::write(out, view.report, &repository));
         }
         written.into_iter().collect()
     }
