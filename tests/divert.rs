@@ -274,6 +274,8 @@ fn verdicts_are_kept_across_runs_for_as_long_as_they_hold() {
     project.cfgmark(&["test", "--lib", "--no-report"]).succeeds();
     assert_eq!(kept(), json!([[], [3]]));
 
+    assert_eq!(divert(&project, &["--kept"], 0)["outdated"], 1);
+
     let file = project.target_dir().join("cfgmark/findings/diversions.json");
     project.write(&file, "{\"version\": 2}");
     project.cfgmark(&["divert", "--kept"]).exits_with(2).says("in format 2");
@@ -325,6 +327,10 @@ fn a_filter_or_an_intent_gets_each_test_its_own_answer() {
     assert_eq!(it["noticing_tests"].as_array().unwrap().len(), 1);
 
     let intent = "[[intent]]\ntest = 'a_zero'\nfunction = 'size'\ntakes = ['n < 0 is false']";
+    project.cfgmark(&["divert", "--lib", "nonesuch"]).exits_with(2).says("no test ran");
+    project.cfgmark(&["divert", "--lib", "a_zero"]).exits_with(1).says("no test that was asked");
+    project.append("src/lib.rs", "pub fn idle(on: bool) { if on {} }");
+    project.cfgmark(&["divert", "--lib", "--function=idle"]).succeeds().says("no passing test");
     project.write("cfgmark.toml", intent);
     project.cfgmark(&["divert", "--lib"]).succeeds().says("passed: a_zero");
 }

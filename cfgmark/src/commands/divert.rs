@@ -105,14 +105,15 @@ impl Divert {
         invocation.build_flags.push("--config=build.incremental=false".into());
         let recording = &runner.rehearse(&invocation)?;
         let filter = self.filter.as_deref();
-        if let Some(part) = filter.filter(|part| {
-            !recording
-                .owners
-                .rows()
-                .iter()
-                .any(|it| it.test.as_ref().is_some_and(|it| it.contains(part)))
-        }) {
-            return Err(Diagnostic::error(format!("no test has `{part}` in its name")).into());
+        let ran = recording.owners.rows().iter().filter(|it| it.is_current());
+        if !ran
+            .filter_map(|it| it.test.as_ref())
+            .any(|name| name.contains(filter.unwrap_or_default()))
+        {
+            let what = filter.map(|part| format!(" that has `{part}` in its name"));
+            return Err(
+                Diagnostic::error(format!("no test ran{}", what.unwrap_or_default())).into()
+            );
         }
 
         let root = &runner.store.diverted();

@@ -68,21 +68,20 @@ pub fn find<'p>(
     from_steps(function, flow, &reach, |event| takers.get(&event).cloned())
 }
 
-/// Those that any build could have, whether or not a test took their steps.
+/// Those that any build could have, whether or not their steps have `takers`.
 pub fn possible<'p>(
-    recording: &Recording,
     function: Function<'p>,
     flow: &'p Flow,
-    counts: impl Fn(OwnerId) -> bool,
+    takers: &FxHashMap<Event, Takers>,
 ) -> Vec<Diversion<'p>> {
-    let takers = takers(recording, function, flow, counts);
     let reach = Reach::new(flow, |_, _| true);
     from_steps(function, flow, &reach, |event| {
         Some(takers.get(&event).cloned().unwrap_or_default())
     })
 }
 
-fn takers(
+/// Of each step, among the tests that `counts` holds for.
+pub fn takers(
     recording: &Recording,
     function: Function,
     flow: &Flow,

@@ -24,6 +24,13 @@ struct File {
     functions: BTreeMap<u64, Vec<(Order, Ruling)>>,
 }
 
+/// The rulings of a file that still hold, and how many do not.
+#[derive(Default)]
+struct Holding<'p> {
+    rulings: Vec<(Diversion<'p>, Ruling)>,
+    outdated: usize,
+}
+
 #[derive(Deserialize)]
 struct Header {
     version: u32,
@@ -37,7 +44,8 @@ struct Header {
 pub fn kept(project: &Project, config: &Config, recording: &Recording) -> Option<Findings> {
     let mut findings = Findings::new();
     match read(project, recording).transpose()? {
-        Ok(rulings) => {
+        Ok(Holding { rulings, outdated }) => {
+            findings.outdated = outdated;
             findings.diversions.extend(rulings.iter().map(|(it, ruling)| ruling.on(it)));
             findings.justify(project, config, recording, false);
         }
@@ -59,7 +67,7 @@ pub fn keep<'a>(
     is_replaced: impl Fn(&Diversion) -> bool,
 ) -> Result<()> {
     // A file that cannot be read holds nothing that another run would not find again.
-    let earlier = read(project, recording).ok().flatten().unwrap_or_default();
+    let earlier = read(project, recording).ok().flatten().unwrap_or_default().rulings;
     let mut functions = BTreeMap::<u64, Vec<_>>::new();
     let mut add = |(it, ruling): (&Diversion, &Ruling)| {
         functions.entry(it.function.code.id.bits()).or_default().push((it.order, ruling.clone()));
@@ -73,10 +81,7 @@ pub fn keep<'a>(
     )
 }
 
-fn read<'p>(
-    project: &'p Project,
-    recording: &Recording,
-) -> Result<Option<Vec<(Diversion<'p>, Ruling)>>> {
+fn read<'p>(project: &'p Project, recording: &Recording) -> Result<Option<Holding<'p>>> {
     let path = Store::of(&project.workspace).diversions();
     if !path.exists() {
         return Ok(None);
@@ -102,7 +107,7 @@ fn read<'p>(
         owner.outcome == Outcome::Passed
             && owner.test.as_ref().is_some_and(|name| !unchanged.has(owner.suite, name))
     };
-    let mut holding = Vec::new();
+    let (mut holding, all) = (Vec::new(), functions.values().map(Vec::len).sum::<usize>());
     for function in project.functions() {
         let (Some(rulings), Ok(flow)) =
             (functions.remove(&function.code.id.bits()), &function.code.flow)
@@ -110,7 +115,8 @@ fn read<'p>(
             continue;
         };
         let mut rulings: HashMap<Order, Ruling> = rulings.into_iter().collect();
-        for diversion in candidates::possible(recording, function, flow, is_new) {
+        let new_takers = candidates::takers(recording, function, flow, is_new);
+        for diversion in candidates::possible(function, flow, &new_takers) {
             let Some(ruling) = rulings.remove(&diversion.order) else { continue };
             let may_be_noticed_now = ruling.is_unnoticed() && !diversion.takers.is_empty();
             if !may_be_noticed_now && ruling.tests().all(&mut is_unchanged) {
@@ -118,5 +124,5 @@ fn read<'p>(
             }
         }
     }
-    Ok(Some(holding))
+    Ok(Some(Holding { outdated: all - holding.len(), rulings: holding }))
 }

@@ -95,6 +95,7 @@ impl<'p> Job<'p> {
         findings.no_evidence.extend(failed.filter_map(|it| it.test.clone()));
         findings.no_evidence.extend(flaky.map(|it| it.test.name.clone()));
         findings.no_evidence.sort();
+        findings.filtered = self.leaves_tests_out();
         findings.justify(self.project, self.config, self.recording, self.is_whole());
         findings.not_diverted.sort_by_cached_key(|it| (it.place.text.name.clone(), it.place.span));
         findings.not_diverted.dedup_by(|a, b| {
@@ -217,6 +218,12 @@ impl<'p> Job<'p> {
         };
         let mut diversions =
             candidates::find(self.recording, function, flow, |it| witnesses.contains_key(&it));
+        let has_run = self.recording.tree(function.code.id).is_some();
+        // Someone who asks for one function is owed a word on why there is nothing to say.
+        let is_named = self.functions.iter().any(|it| it.id == function.id);
+        if is_named && diversions.is_empty() && (!has_run || !flow.switches.is_empty()) {
+            return whole("no passing test that was asked makes a choice in it that can be forced");
+        }
         if !diversions.is_empty()
             && !self.in_unsafe_modules
             && safety.has_unsafe_beside(function.code.span)
@@ -235,7 +242,6 @@ impl<'p> Job<'p> {
         let fixed = by_value
             .map(|it| (it.span, "`for`, `?` and `let … else` are decided by a value"))
             .chain(flow.fixed.iter().copied());
-        let has_run = self.recording.tree(function.code.id).is_some();
         (
             diversions,
             fixed

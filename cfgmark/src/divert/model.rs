@@ -15,6 +15,10 @@ pub struct Findings {
     pub not_diverted: Vec<NotDiverted>,
     /// The tests that failed with nothing diverted, at least once.
     pub no_evidence: Vec<String>,
+    /// A filter kept some tests from being asked.
+    pub filtered: bool,
+    /// How many kept verdicts no longer hold.
+    pub outdated: usize,
     pub problems: Vec<Diagnostic>,
 }
 

@@ -59,6 +59,21 @@ pub fn text(out: &mut dyn Write, findings: &Findings, in_full: bool) -> Result<(
         )?;
     }
 
+    let mut table = Table::default();
+    if findings.outdated > 0 {
+        let outdated = count(findings.outdated, "kept verdict");
+        table.row([Cell::left(format!("{outdated}; run `cfgmark divert` again"))]);
+    }
+    section(out, "Out of date, and left out", &table)?;
+    if let Some(first) = diversions.iter().find(|it| it.result == Verdict::Unnoticed) {
+        let comment = format!("// cfgmark: justified(divert: {}): REASON", first.step.plain());
+        writeln!(
+            out,
+            "Add a test that depends on each unnoticed step, or justify it above its line:"
+        )?;
+        writeln!(out, "  {FAINT}{comment}{FAINT:#}\n")?;
+    }
+
     let number = |verdict| diversions.iter().filter(|it| it.result == verdict).count();
     let [unnoticed, noticed, timeouts] =
         [Verdict::Unnoticed, Verdict::Noticed, Verdict::Timeout].map(number);
@@ -78,7 +93,7 @@ pub fn messages(findings: &Findings, in_full: bool) -> Vec<Diagnostic> {
         (&a.function, a.place.span, &a.step, &a.coincidental_tests)
             == (&b.function, b.place.span, &b.step, &b.coincidental_tests)
     };
-    let found = unnoticed.chunk_by(alike).map(|it| finding(it, in_full));
+    let found = unnoticed.chunk_by(alike).map(|it| finding(it, findings.filtered, in_full));
     found.chain(findings.problems.iter().cloned()).collect()
 }
 
@@ -92,7 +107,7 @@ fn section(out: &mut dyn Write, title: &str, table: &Table) -> Result<()> {
 }
 
 /// One step, with the other ways that the same tests pass on.
-fn finding(group: &[&Diverted], in_full: bool) -> Diagnostic {
+fn finding(group: &[&Diverted], filtered: bool, in_full: bool) -> Diagnostic {
     let (first, ways) = (group[0], Words::join(group.iter().map(|it| it.to.clone()), ", or "));
     let how = if first.put_off { "for one more lap" } else { "each time" };
     let path = match group.iter().map(|it| it.path_changed).collect::<Option<Vec<bool>>>() {
@@ -101,8 +116,10 @@ fn finding(group: &[&Diverted], in_full: bool) -> Diagnostic {
         None => "whether the function's other choices changed is not known",
     };
     Diagnostic::error(format!(
-        "in `{}`, no test notices being sent away from {}",
-        first.function, first.step
+        "in `{}`, no {} notices being sent away from {}",
+        first.function,
+        if filtered { "test that was asked" } else { "test" },
+        first.step
     ))
     .code("unnoticed")
     .at(first.place.clone(), format!("forced {how}: {ways}"))
