@@ -159,6 +159,16 @@ impl<'a> Decoder<'a> {
         Some(self.ways[self.known(at)?].certain)
     }
 
+    pub fn probes(&self) -> impl Iterator<Item = ProbeId> + use<> {
+        self.ways.ids()
+    }
+
+    /// Every hop that starts at the probe `at`.
+    pub fn ways(&self, at: ProbeId) -> impl Iterator<Item = HopId> {
+        let Ways { onward, to_exit, certain, .. } = &self.ways[at];
+        [*certain].into_iter().chain(*to_exit).chain(onward.iter().map(|way| way.1))
+    }
+
     fn known(&self, probe: ProbeId) -> Option<ProbeId> {
         (probe.index() < self.ways.len()).then_some(probe)
     }

@@ -21,6 +21,7 @@ mod patterns;
 mod points;
 mod probes;
 pub mod rewrite;
+mod runs;
 mod source;
 #[cfg(test)]
 mod tests;
@@ -31,4 +32,5 @@ pub use flow::*;
 pub use graph::{Graph, Link, Node, NodeKind, Outcome, Way};
 pub use ids::*;
 pub use outline::*;
+pub use runs::{Run, RunId};
 pub use source::{Position, Source, Span, spelling};

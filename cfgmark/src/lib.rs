@@ -25,6 +25,7 @@ mod picture;
 mod project;
 mod records;
 mod render;
+pub mod replay;
 mod report;
 mod required;
 mod run;

@@ -53,6 +53,10 @@ impl<'p> Declared<'p> {
         self.functions("drop", 1).any(|it| it.is_of_trait && it.owner.as_ref() == Some(name))
     }
 
+    pub fn has_deref(&self, name: &Name) -> bool {
+        self.functions("deref", 1).any(|it| it.owner.as_ref() == Some(name))
+    }
+
     /// The structs and variants of this name, in the type `ty` if that is known.
     pub fn shapes(&self, name: &str, ty: Option<&Name>) -> impl Iterator<Item = &'p Shape> {
         let all = self.shapes.get(name).into_iter().flatten().copied();

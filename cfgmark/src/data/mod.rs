@@ -5,6 +5,7 @@
 
 pub mod anomalies;
 mod changes;
+pub mod control;
 mod declared;
 pub mod fixpoint;
 mod reaching;
@@ -17,5 +18,6 @@ pub mod wording;
 
 pub use declared::Declared;
 pub use reaching::{Course, FactId, Facts, Reaching, Visit};
-pub use types::Types;
-pub use usage::{Access, Definition, DefinitionId, Kind, Usage, UseId};
+pub use standard::changes_inside;
+pub use types::{Types, is_number};
+pub use usage::{Cell, CellId, Use, changed_captures, Access, Definition, DefinitionId, Kind, Usage, UseId};

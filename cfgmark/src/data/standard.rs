@@ -11,6 +11,10 @@ pub enum Effect {
     Reads,
 }
 
+pub fn changes_inside(method: &str, count: usize, ty: Option<&str>) -> bool {
+    effect(method, count, ty) == Some(Effect::ChangesInside)
+}
+
 /// `count` does not include the receiver, and `ty` is its type if that is known.
 pub fn effect(method: &str, count: usize, ty: Option<&str>) -> Option<Effect> {
     let is_cell = ty.is_some_and(|it| {

@@ -138,6 +138,12 @@ impl Usage {
     }
 }
 
+/// The variables from outside that a closure may change.
+pub fn changed_captures(types: &Types, closure: BodyId) -> Vec<VariableId> {
+    let touches = Finder::new(types, closure).captures(closure, false).into_iter();
+    touches.filter(|it| matches!(it.1, Touch::Write(_))).map(|it| it.0.root).collect()
+}
+
 struct Finder<'a> {
     types: &'a Types<'a>,
     data: &'a Data,

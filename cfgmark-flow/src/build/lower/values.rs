@@ -31,6 +31,10 @@ impl Lowerer<'_> {
             Expr::Paren(e) => self.value(&e.expr),
             Expr::Group(e) => self.value(&e.expr),
             Expr::Lit(e) => self.typed_temporary(span, literal_type(&e.lit)),
+            Expr::Path(e) if e.path.get_ident().is_some_and(crate::is_code_metavariable) => {
+                self.finish(span);
+                self.make(span, |to| Action::Opaque { to, from: Vec::new(), named: Vec::new() })
+            }
             Expr::Path(_) | Expr::Field(_) | Expr::Index(_) => self.read(expr, span),
             Expr::Unary(e) => match e.op {
                 UnOp::Deref(_) => self.read(expr, span),
@@ -128,7 +132,7 @@ impl Lowerer<'_> {
         let place = match expr {
             Expr::Paren(e) => self.place(&e.expr),
             Expr::Group(e) => self.place(&e.expr),
-            Expr::Path(e) => Place::of(self.named(&e.path, span)),
+            Expr::Path(e) if !e.path.get_ident().is_some_and(crate::is_code_metavariable) => Place::of(self.named(&e.path, span)),
             Expr::Field(e) => self.place(&e.base).then(Step::Field(self.member(&e.member))),
             Expr::Unary(e) if matches!(e.op, UnOp::Deref(_)) => {
                 self.place(&e.expr).then(Step::Deref)

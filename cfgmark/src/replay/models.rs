@@ -1,0 +1,250 @@
+//! The functions of std that a replay follows more closely than its rule for untraced code does.
+
+use super::memory::Spot;
+use super::value::*;
+use super::{Frame, Keep, Node, World};
+use cfgmark_flow::data::{Call, Callee, OpId};
+use std::rc::Rc;
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Model {
+    #[default]
+    None,
+    /// `Box::new` and the like, whose result stands for the argument.
+    Wrap,
+    Count,
+    EmptyList,
+    Channel,
+    SwapBoth,
+    /// `mem::replace` and `mem::take`, and the methods of those names.
+    Replace,
+    Clone,
+    View(Hold),
+    Lock,
+    Unwrap,
+    Shape,
+    Push,
+    Pop,
+    Walk(Hold),
+    IntoWalk,
+    Next,
+    /// Its result can write to a part of the receiver.
+    Lend,
+    ChangeInside,
+}
+
+impl Model {
+    /// `owner` is the type before `::`, or that of the receiver.
+    pub fn of(call: &Call, owner: Option<&str>) -> Model {
+        let (name, count) = (call.callee.name().map_or("", |it| &**it), call.arguments.len());
+        if let Callee::Function { .. } = call.callee {
+            return match (owner.unwrap_or_default(), name, count) {
+                ("Box" | "Cell" | "RefCell" | "Mutex" | "RwLock" | "Pin", "new" | "pin", 1) => Model::Wrap,
+                ("Rc" | "Arc", "new", 1) => Model::Count,
+                ("Vec", "new" | "with_capacity", _) => Model::EmptyList,
+                (_, "channel" | "sync_channel" | "unbounded" | "bounded", _) => Model::Channel,
+                ("mem" | "", "swap", 2) => Model::SwapBoth,
+                ("mem" | "", "replace", 2) | ("mem" | "", "take", 1) => Model::Replace,
+                _ => Model::None,
+            };
+        }
+        let is_cell = owner == Some("Cell");
+        match (name, count) {
+            ("clone" | "to_owned" | "to_vec", 0) => Model::Clone,
+            ("get", 0) if is_cell => Model::Clone,
+            ("set" | "replace", 1) if is_cell => Model::Replace,
+            ("take", 0) if is_cell || owner == Some("Option") => Model::Replace,
+            ("as_ref" | "as_slice" | "as_deref" | "borrow", 0) => Model::View(Hold::Shared),
+            ("as_mut" | "as_mut_slice" | "as_deref_mut" | "borrow_mut" | "by_ref", 0) => Model::View(Hold::Mutable),
+            ("lock", 0) => Model::Lock,
+            ("unwrap" | "unwrap_err", 0) | ("expect" | "expect_err", 1) => Model::Unwrap,
+            ("len" | "is_empty" | "is_some" | "is_none" | "is_ok" | "is_err", 0) => Model::Shape,
+            ("push", 1) => Model::Push,
+            ("pop", 0) => Model::Pop,
+            ("iter", 0) => Model::Walk(Hold::Shared),
+            ("iter_mut", 0) => Model::Walk(Hold::Mutable),
+            ("into_iter", 0) => Model::IntoWalk,
+            ("next", 0) => Model::Next,
+            ("entry", 1) => Model::Lend,
+            ("send", 1) => Model::ChangeInside,
+            _ if name.ends_with("_mut") || name == "as_mut_ptr" => Model::Lend,
+            _ if crate::data::changes_inside(name, count, owner) => Model::ChangeInside,
+            _ => Model::None,
+        }
+    }
+
+    pub fn unwraps(self) -> bool {
+        self == Model::Unwrap
+    }
+
+    pub fn lends(self) -> bool {
+        matches!(self, Model::Lend | Model::View(Hold::Mutable) | Model::Walk(Hold::Mutable) | Model::Lock)
+    }
+
+    pub fn changes_inside(self) -> bool {
+        self == Model::ChangeInside
+    }
+}
+
+impl<'p> World<'p> {
+    /// The result and the call's node, unless what is known of the values is not enough.
+    pub(super) fn model(&mut self, frame: &mut Frame<'p>, id: OpId, call: &Call) -> Option<(Value, Node)> {
+        let model = frame.program.facts(id).model;
+        if matches!(model, Model::None | Model::Lend | Model::ChangeInside) {
+            return None;
+        }
+        let argument = |frame: &Frame, at: usize| call.arguments.get(at).map(|&it| frame.peek(it));
+        let Some(place) = call.callee.place() else {
+            let node = frame.stamp(&mut self.memory, id, [Node::NONE; 2]);
+            let value = self.function_model(model, node, argument(frame, 0), argument(frame, 1))?;
+            call.arguments.iter().for_each(|&it| drop(frame.take(it)));
+            return Some((value, node));
+        };
+        let mut spot = self.locate(frame, place);
+        if model == Model::Clone {
+            return self.clone_of(frame, id, spot);
+        }
+        let is_lent = self.memory.follow_all(&mut spot);
+        let own = self.memory.load(&spot);
+        let length = match &own.kind {
+            Kind::Parts(parts) if spot.is_exact => parts.length,
+            _ => None,
+        };
+        let shallow = if matches!(model, Model::View(_) | Model::Lock | Model::Replace) { Node::NONE } else { self.memory.log.join(own.via, own.own) };
+        let node = frame.stamp(&mut self.memory, id, [shallow, Node::NONE]);
+        let value = match (model, length, &own.kind) {
+            (Model::View(hold), ..) => self.inside(spot, hold),
+            (Model::Lock, ..) => Value::wrapping(node, self.inside(spot, Hold::Mutable)),
+            (Model::Shape, _, Kind::Parts(_)) => Value::plain(node),
+            (Model::Unwrap, ..) => {
+                self.memory.enter(&mut spot, Some(Key::PAYLOAD));
+                if is_lent { self.memory.borrow(spot, Hold::Mutable) } else { self.memory.load(&spot) }
+            }
+            (Model::Replace, ..) if self.is_sole(&spot) => {
+                let new = call.arguments.first().map(|&it| frame.take(it)).unwrap_or_default();
+                self.replace(&spot, new, node);
+                own
+            }
+            (Model::Push, Some(length), _) => {
+                drop(own);
+                let element = frame.take(call.arguments[0]);
+                let via = self.memory.log.join(element.via, node);
+                self.resize(&spot.at, node, length + 1, Some(Value { via, ..element }));
+                Value::default()
+            }
+            (Model::Pop, Some(length @ 1..), _) => {
+                drop(own);
+                let last = Pointer { path: spot.at.path.iter().copied().chain([Key(u64::from(length) - 1)]).collect(), ..spot.at.clone() };
+                let element = self.memory.fetch(&last);
+                self.resize(&spot.at, node, length - 1, None);
+                Value::wrapping(node, element)
+            }
+            (Model::Walk(hold), Some(_), _) => cursor(Pointer { hold: hold.min(spot.at.hold), ..spot.at }, true),
+            (Model::IntoWalk, Some(_), _) if is_lent => cursor(spot.at, true),
+            (Model::IntoWalk, Some(_), _) => cursor(Pointer::to(own.housed(), Hold::Shared), false),
+            (Model::IntoWalk, _, Kind::Cursor(..)) if !is_lent => own,
+            (Model::Next, _, Kind::Cursor(list, position, lends)) => return Some(self.next(frame, id, &spot, list, *position, *lends)),
+            _ => return None,
+        };
+        Some((Value { via: self.memory.log.join(value.via, node), ..value }, node))
+    }
+
+    fn function_model(&mut self, model: Model, node: Node, first: Option<Value>, second: Option<Value>) -> Option<Value> {
+        let mut lent = |value: &Option<Value>| {
+            let mut spot = Spot::of(value.clone()?.housed());
+            self.memory.follow(&mut spot).filter(|it| *it == Hold::Mutable).map(|_| spot)
+        };
+        let spots = [lent(&first), lent(&second)].map(|it| it.filter(|it| self.is_sole(it)));
+        let value = match (model, spots) {
+            (Model::Wrap, _) => first?,
+            (Model::Count, _) => Value::pointer(Node::NONE, Pointer::to(first?.housed(), Hold::Counted)),
+            (Model::EmptyList, _) => Value::of_parts(Node::NONE, Parts { is_complete: true, length: Some(0), ..Parts::default() }),
+            (Model::Channel, _) => Value::opaque(Node::NONE, Targets::one(Pointer::to(Rc::default(), Hold::Counted))),
+            (Model::Replace, [Some(spot), _]) => {
+                let old = self.memory.load(&spot);
+                self.replace(&spot, second.unwrap_or_default(), node);
+                old
+            }
+            (Model::SwapBoth, [Some(left), Some(right)]) => {
+                let values = [&right, &left].map(|it| self.memory.load(it));
+                [left, right].iter().zip(values).for_each(|(spot, value)| self.replace(spot, value, node));
+                Value::default()
+            }
+            _ => return None,
+        };
+        Some(Value { via: self.memory.log.join(value.via, node), ..value })
+    }
+
+    /// Whether the value at a spot is surely there, and does not stand for a pointer to another.
+    fn is_sole(&mut self, spot: &Spot) -> bool {
+        spot.is_exact && !matches!(&self.memory.fetch(&spot.at).kind, Kind::Opaque(to) if !to.all().is_empty())
+    }
+
+    fn replace(&mut self, spot: &Spot, new: Value, node: Node) {
+        let via = self.memory.log.join_all(&[new.via, node, spot.by]);
+        self.memory.store(spot, Value { via, ..new });
+        if spot.at.hold != Hold::Mutable {
+            spot.at.home.changed.set(self.memory.log.join(spot.at.home.changed.get(), via));
+        }
+    }
+
+    /// A cell lends what is inside it mutably, however it is held itself.
+    fn inside(&mut self, mut spot: Spot, hold: Hold) -> Value {
+        if hold == Hold::Mutable && spot.at.hold != Hold::Mutable {
+            spot.at.hold = Hold::Mutable;
+            if let Kind::Opaque(targets) = &self.memory.fetch(&spot.at).kind {
+                let mut all = Targets::one(spot.at.clone());
+                targets.all().iter().for_each(|it| all.add(&Targets::one(Pointer { hold, ..it.clone() })));
+                let own = self.memory.load(&spot);
+                return if targets.all().is_empty() { self.memory.borrow(spot, hold) } else { Value::opaque(self.memory.deep(&own), all) };
+            }
+        }
+        self.memory.borrow(spot, hold)
+    }
+
+    fn clone_of(&mut self, frame: &mut Frame<'p>, id: OpId, mut spot: Spot) -> Option<(Value, Node)> {
+        let mut value = self.memory.load(&spot);
+        for _ in 0..4 {
+            if matches!(&value.kind, Kind::Pointer(it) if it.hold != Hold::Counted) {
+                self.memory.follow(&mut spot);
+                value = self.memory.load(&spot);
+            }
+        }
+        let via = frame.stamp(&mut self.memory, id, [value.via, Node::NONE]);
+        // The objects inside a clone are new ones, and must not take the names of the old.
+        let is_shared = matches!(&value.kind, Kind::Pointer(_) | Kind::Opaque(_));
+        let kind = if self.keep == Keep::Nothing && !is_shared { Kind::default() } else { value.kind };
+        Some((Value { via, own: value.own, kind, mark: if is_shared { Mark::None } else { Mark::Fresh } }, via))
+    }
+
+    /// With an `element`, that becomes the last.
+    fn resize(&mut self, list: &Pointer, node: Node, length: u32, element: Option<Value>) {
+        self.memory.update(list, |memory, value| {
+            let last = Key(u64::from(length) - u64::from(element.is_some()));
+            memory.put_part(value, last, element.unwrap_or_default());
+            if let Kind::Parts(parts) = &mut value.kind {
+                Rc::make_mut(parts).length = Some(length);
+            }
+            value.own = node;
+        });
+    }
+
+    fn next(&mut self, frame: &mut Frame<'p>, id: OpId, cursor: &Spot, list: &Rc<Pointer>, position: u32, lends: bool) -> (Value, Node) {
+        let (own, whole) = (self.memory.load(cursor), self.memory.fetch(list));
+        let sources = [self.memory.log.join(own.via, own.own), self.memory.shallow(&whole)];
+        let node = frame.stamp(&mut self.memory, id, sources);
+        let kind = Kind::Cursor(list.clone(), position + 1, lends);
+        self.memory.store(cursor, Value { own: node, kind, ..Value::default() });
+        if matches!(&whole.kind, Kind::Parts(parts) if parts.length.is_some_and(|it| position >= it)) {
+            return (Value::plain(node), node);
+        }
+        let mut spot = Spot { at: (**list).clone(), by: node, ..cursor.clone() };
+        self.memory.enter(&mut spot, Some(Key(position.into())));
+        let item = if lends { self.memory.borrow(spot, list.hold) } else { self.memory.load(&spot) };
+        (Value::wrapping(node, item), node)
+    }
+}
+
+fn cursor(list: Pointer, lends: bool) -> Value {
+    Value { kind: Kind::Cursor(Rc::new(list), 0, lends), ..Value::default() }
+}
