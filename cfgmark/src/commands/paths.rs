@@ -1,7 +1,8 @@
 //! `cfgmark paths`.
 
 use super::{Bounds, Exit, Format, Output, criteria_help, read_project, say};
-use crate::criteria::Needs;
+use crate::criteria::{Needs, Reach};
+use crate::followed::Followed;
 use crate::diagnostic::Severity;
 use crate::project::selection::Selection;
 use crate::render;
@@ -36,8 +37,11 @@ impl Paths {
         let project = if criterion.needs > Needs::Graph { project.with_data() } else { project };
         let function = project.pick_function(&self.function)?;
         let config = self.bounds.config(&project)?;
-        let rules = Rules::new(&project, &config, |it| !project.is_selected(it.file));
-        let (required, problems) = Required::new(&rules, function, function.flow()?, criterion);
+        let followed = Followed::new(&project, &config, &[criterion], |_, flow| Some(Reach::new(flow, |_, _| true)));
+        let mut rules = Rules::new(&project, &config, |it| !project.is_selected(it.file));
+        rules.followed = Some(&followed);
+        let (required, mut problems) = Required::new(&rules, function, function.flow()?, criterion);
+        problems.extend(followed.problems.iter().cloned());
         problems.iter().for_each(|problem| say(problem.render()));
         self.output.emit(|out, format| match format {
             Format::Text => render::paths::text(out, &required),

@@ -9,6 +9,9 @@ use crate::changes::Changes;
 use crate::config::{Config, Threshold};
 use crate::criteria::{self, Criterion, Needs};
 use crate::diagnostic::Diagnostic;
+use crate::deep;
+use crate::diagnostic::Severity;
+use crate::followed::Followed;
 use crate::project::naming::unraw;
 use crate::project::selection::Selection;
 use crate::project::{Function, Project};
@@ -74,7 +77,7 @@ impl Report {
     pub fn run(self) -> Result<Exit> {
         let project = read_project(&self.selection)?;
         let config = self.options.config(&project)?;
-        self.options.report(&project, &config, &read_records(&project))
+        self.options.report(&project, &config, &read_records(&project), &self.selection)
     }
 }
 
@@ -102,6 +105,7 @@ impl Options {
         project: &Project,
         config: &Config,
         recording: &Recording,
+        selection: &Selection,
     ) -> Result<Exit> {
         let length = match (self.full, self.function.is_empty()) {
             (true, _) => Length::Full,
@@ -119,7 +123,7 @@ impl Options {
         let changes = self.changes(project)?;
         let is_named = |it: &&Criterion| self.criterion.iter().any(|name| name.trim() == it.name);
         let mcdc = criteria::ALL.iter().filter(is_named).find(|it| it.name.starts_with("mcdc"));
-        let request = report::Request {
+        let mut request = report::Request {
             filter: filter.as_deref(),
             criteria,
             functions: self.functions(project, recording)?,
@@ -128,6 +132,7 @@ impl Options {
             accepted: &Accepted::read(&project.workspace)?,
             changes: self.diff.as_deref().zip(changes.as_ref()),
             extras: self.outputs.extras(mcdc),
+            followed: None,
         };
         if recording.runs.is_empty() {
             recording.warnings.iter().for_each(|warning| super::say(warning.render()));
@@ -136,6 +141,8 @@ impl Options {
         if let Some(function) = request.functions.iter().find(|it| !recording.traces(**it)) {
             return Err(not_traced(*function).into());
         }
+        let followed = follow(deep::Request::new(project, config, selection), recording, &request)?;
+        request.followed = followed.as_ref();
         let report = report::build(project, config, recording, &request)?;
         // Asking for the page too must not change what the other formats say.
         let wider = (request.criteria != on_page).then(|| {
@@ -167,6 +174,7 @@ impl Options {
             Exit::NotDone
         } else if report.tests.iter().any(|test| test.verdict.is_off_path())
             || !report.missed_thresholds.is_empty()
+            || !report.findings.is_empty()
         {
             Exit::Findings
         } else {
@@ -196,7 +204,7 @@ impl Options {
             } else {
                 std::slice::from_ref(criteria::named(name)?)
             };
-            let new: Vec<_> = named.iter().filter(|it| !chosen.contains(it)).collect();
+            let new: Vec<_> = named.iter().filter(|it| !chosen.contains(it) && (name != "all" || !it.is_deep())).collect();
             chosen.extend(new);
         }
         Ok(chosen)
@@ -217,6 +225,20 @@ impl Options {
         functions.dedup_by_key(|function| function.id);
         Ok(functions)
     }
+}
+
+/// Makes the deeper run, if any criterion needs one.
+fn follow<'p>(run: deep::Request<'p>, recording: &Recording, request: &report::Request) -> Result<Option<Followed<'p>>> {
+    if !request.criteria.iter().any(|it| it.is_deep()) {
+        return Ok(None);
+    }
+    let mut followed = Followed::new(run.project, run.config, &request.criteria, |function, flow| {
+        (recording.traces(function) && !run.config.excludes(function)).then(|| recording.reach(function, flow))
+    });
+    if followed.problems.iter().all(|it| it.severity != Severity::Error) {
+        followed.run(run, &request.criteria, request.filter)?;
+    }
+    Ok(Some(followed))
 }
 
 fn threshold(text: &str) -> Result<Threshold, Diagnostic> {

@@ -58,6 +58,7 @@ impl Test {
             return Ok(tests);
         }
         say("");
-        Ok(tests.max(self.report.report(project, config, &Recording::new(choice, warnings))?))
+        let recording = &Recording::new(choice, warnings);
+        Ok(tests.max(self.report.report(project, config, recording, &self.running.selection)?))
     }
 }

@@ -25,6 +25,15 @@ pub struct File {
     pub loops: Vec<Spanned<Loop>>,
     pub justify: Vec<Spanned<Justification>>,
     pub threshold: Vec<Threshold>,
+    pub lifecycle: Vec<Lifecycle>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Lifecycle {
+    #[serde(rename = "type")]
+    pub ty: Word,
+    pub next: BTreeMap<Word, Vec<Word>>,
 }
 
 #[derive(Default, Deserialize)]

@@ -32,6 +32,14 @@ pub struct Config {
     pub intents: Vec<ConfiguredIntent>,
     pub rules: Vec<Rule>,
     pub thresholds: Vec<Threshold>,
+    pub lifecycles: Vec<Lifecycle>,
+}
+
+/// Which methods of a type may follow which, on one object.
+pub struct Lifecycle {
+    pub text: Arc<Text>,
+    pub ty: Written,
+    pub next: Vec<(Written, Vec<Written>)>,
 }
 
 pub struct ConfiguredIntent {
@@ -120,6 +128,10 @@ impl Config {
             let (function, says) = rule?;
             self.rules.push(Rule { text: text.clone(), function, says });
         }
+        self.lifecycles.extend(file.lifecycle.into_iter().map(|form| {
+            let next = form.next.into_iter().map(|(first, next)| (written(first), next.into_iter().map(written).collect()));
+            Lifecycle { text: text.clone(), ty: written(form.ty), next: next.collect() }
+        }));
         for form in file.threshold {
             self.thresholds.push(reader.threshold(form)?);
         }

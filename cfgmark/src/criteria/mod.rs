@@ -4,6 +4,7 @@ mod basis;
 mod blocks;
 mod branch;
 mod budget;
+mod checked;
 mod data;
 pub mod detail;
 mod edge_pair;
@@ -11,6 +12,7 @@ mod lcsaj;
 mod logic;
 mod loops;
 pub mod nearest;
+mod objects;
 mod order;
 mod path_text;
 mod pattern;
@@ -52,12 +54,16 @@ pub struct Criterion {
     pub needs: Needs,
 }
 
-/// What it takes to measure a criterion. Each includes those before it.
+/// What it takes to measure a criterion. All after the first need data.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Needs {
     Graph,
     /// A project from [`crate::project::Project::with_data`].
     Data,
+    /// A deeper run, watched for calls on one object.
+    Objects,
+    /// A deeper run, sliced from its assertions.
+    Slices,
 }
 
 const fn of_places(
@@ -82,6 +88,10 @@ const fn of_data(
     each: &'static str,
 ) -> Criterion {
     Criterion { needs: Needs::Data, ..of_places(name, measure, each) }
+}
+
+const fn of_runs(name: &'static str, measure: fn(&Subject) -> Coverage, needs: Needs, each: &'static str) -> Criterion {
+    Criterion { needs, ..of_places(name, measure, each) }
 }
 
 pub static ALL: &[Criterion] = &[
@@ -119,6 +129,10 @@ pub static ALL: &[Criterion] = &[
         has_paths: true,
         ..of_data("all-du-paths", data::du_paths::measure, "simple path from a definition to a use")
     },
+    of_runs("method-pairs", objects::method_pairs, Needs::Objects, "field set in one method and used in another, in one call"),
+    of_runs("class-pairs", objects::class_pairs, Needs::Objects, "field set in one call and used in the next on that object"),
+    of_runs("lifecycle", objects::lifecycle, Needs::Objects, "method that cfgmark.toml lets follow another"),
+    of_runs("checked", checked::measure, Needs::Slices, "statement, which an assertion must depend on"),
 ];
 
 #[derive(Clone, Debug, Default)]
@@ -157,6 +171,8 @@ pub struct Obligation {
     pub nearest: Option<Nearest>,
     /// For a data-flow obligation, whose own span is that of the use.
     pub defined: Option<Defined>,
+    /// It is not known to be covered, though it may be.
+    pub is_unknown: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -182,6 +198,13 @@ pub fn named(name: &str) -> Result<&'static Criterion, Diagnostic> {
     })
 }
 
+impl Criterion {
+    /// Whether it takes a run of its own, and so is not part of `all`.
+    pub fn is_deep(&self) -> bool {
+        self.needs > Needs::Data
+    }
+}
+
 impl PartialEq for Criterion {
     fn eq(&self, other: &Criterion) -> bool {
         self.name == other.name
@@ -205,6 +228,7 @@ impl Obligation {
             notes: Vec::new(),
             nearest: None,
             defined: None,
+            is_unknown: false,
         }
     }
 }

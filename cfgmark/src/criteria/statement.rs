@@ -2,7 +2,7 @@
 
 use super::{Coverage, Subject};
 use crate::words::Words;
-use cfgmark_flow::Event;
+use cfgmark_flow::{Event, Span};
 
 pub fn measure(subject: &Subject) -> Coverage {
     let statements =
@@ -10,7 +10,12 @@ pub fn measure(subject: &Subject) -> Coverage {
     subject.tally_events(statements, |event| {
         let Event::Statement(id) = event else { unreachable!("only those were kept") };
         let span = subject.flow.statements[id];
-        let first_line = subject.source.text()[span.range()].lines().next().unwrap_or_default();
-        (span, Words::default().code(first_line.trim_end()).text(" runs"))
+        (span, code(subject, span).text(" runs"))
     })
+}
+
+/// The first line of a statement.
+pub(super) fn code(subject: &Subject, span: Span) -> Words {
+    let first_line = subject.source.text()[span.range()].lines().next().unwrap_or_default();
+    Words::default().code(first_line.trim_end())
 }

@@ -9,6 +9,8 @@ use super::{Coverage, Obligation, Reach, Status, Subgraph, Total};
 use crate::calls::{Calls, OwnerId};
 use crate::data::Declared;
 use crate::diagnostic::Text;
+use crate::followed::Followed;
+use crate::project::FunctionId;
 use crate::intent::Goal;
 use crate::steps::Steps;
 use crate::words::Words;
@@ -41,6 +43,8 @@ pub struct Subject<'a> {
     pub tests: &'a TestNames<'a>,
     /// There if the project has data.
     pub declared: Option<&'a Declared<'a>>,
+    /// What a deeper run showed, if one was made, and which function of it this is.
+    pub followed: Option<(&'a Followed<'a>, FunctionId)>,
     pub shared: &'a Shared,
     /// How many obligations of each status to list. Totals are exact whatever this is.
     pub list_at_most: usize,
@@ -99,6 +103,14 @@ impl<'a> Subject<'a> {
 
     pub fn data(&self) -> Result<&'a Analysis, Limit> {
         self.shared.data.get_or_init(|| Analysis::new(self)).as_ref().map_err(|limit| *limit)
+    }
+
+    pub(super) fn with_followed(&self, measure: impl FnOnce(&Followed, FunctionId) -> Coverage) -> Coverage {
+        match self.followed {
+            _ if self.flow.data.is_none() => Limit("cfgmark cannot read its signature").into(),
+            Some((followed, id)) if !followed.refused.contains(&id) => measure(followed, id),
+            _ => Limit("the deeper run could not trace it").into(),
+        }
     }
 
     /// An owner that began each link.

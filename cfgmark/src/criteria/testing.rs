@@ -153,6 +153,7 @@ impl Sample {
             text,
             declared: Some(&Declared::new([declarations])),
             source: &text.source,
+            followed: None,
             head,
             flow,
             reach,

@@ -116,6 +116,12 @@ impl<'p> Frame<'p> {
         self.slots[self.program.data.variables[variable].slot] = Slot::Value(value);
     }
 
+    /// Names the object in a temporary.
+    pub fn mark(&mut self, temporary: VariableId, mark: Mark) {
+        let value = self.take(temporary);
+        self.put(temporary, Value { mark, ..value });
+    }
+
     /// Uses up a temporary.
     #[inline]
     pub fn take(&mut self, temporary: VariableId) -> Value {

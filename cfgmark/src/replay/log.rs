@@ -16,7 +16,8 @@ pub struct Node(u32);
 pub struct Log {
     /// The latest node, unless the log keeps nothing.
     last: Option<Node>,
-    packed: Vec<Box<[u8]>>,
+    /// Each with its length once unpacked.
+    packed: Vec<(Box<[u8]>, usize)>,
     open: Vec<u8>,
 }
 
@@ -70,7 +71,7 @@ impl Log {
         sources.iter().filter(|it| it.is_some()).for_each(|it| put(node.0 - it.0));
         put(0);
         if node.0 % NODES_PER_BLOCK == 0 {
-            self.packed.push(lz4_flex::compress_prepend_size(&self.open).into());
+            self.packed.push((lz4_flex::block::compress(&self.open).into(), self.open.len()));
             self.open.clear();
         }
         self.last = Some(node);
@@ -87,7 +88,7 @@ impl Log {
             if !wanted.contains_any_in_range(first..wanted.len().min(first + NODES_PER_BLOCK as usize)) {
                 continue;
             }
-            let unpacked = self.packed.get(number).map(|it| lz4_flex::decompress_size_prepended(it).expect("it was packed here"));
+            let unpacked = self.packed.get(number).map(|it| lz4_flex::block::decompress(&it.0, it.1).expect("it was packed here"));
             let block = unpacked.as_deref().unwrap_or(&self.open);
             let mut rest = block;
             let take = |rest: &mut &[u8]| take_number(rest).expect("it was written here") as u32;

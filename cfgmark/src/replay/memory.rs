@@ -162,8 +162,8 @@ impl Memory {
             }
             for pointer in summary.exact.all() {
                 let is_again = pointer.home.visited.replace(self.searches) == self.searches;
-                let is_same = |it: &Pointer| Rc::ptr_eq(&it.home, &pointer.home) && it.path == pointer.path;
-                if !is_again || !seen.iter().rev().any(is_same) {
+                
+                if !is_again || !seen.iter().rev().any(|it| it.is_same(pointer)) {
                     seen.push(pointer.clone());
                     let pointee = self.fetch(pointer);
                     open.push((self.summary(&pointee), can_write && pointer.hold == Hold::Mutable));

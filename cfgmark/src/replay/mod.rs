@@ -222,6 +222,7 @@ impl<'p, W: Watcher<'p>> Machine<'p, '_, W> {
             Then::Left | Then::Probe(_) => ahead().filter(|it| matches!(it.1.action, Action::Opaque { .. })).last(),
         };
         let end = last.map_or(0, |it| it.0 + 1);
+        let is_check = last.is_some_and(|it| matches!(it.1.action, Action::Check(_)));
         if !matches!(then, Then::Panicked | Then::Lost) {
             self.advance(frame, end);
             frame.result = Value::plain(frame.doubt);
@@ -229,7 +230,7 @@ impl<'p, W: Watcher<'p>> Machine<'p, '_, W> {
         }
         let mut causes = Vec::new();
         while frame.done < end {
-            if let Event::Op(op) = way[frame.done] {
+            if let Event::Op(op) = way[frame.done] && (!is_check || frame.done + 1 == end) {
                 causes.push(self.world.inputs(frame, op));
             }
             self.advance(frame, frame.done + 1);

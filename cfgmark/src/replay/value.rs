@@ -165,6 +165,10 @@ impl Pointer {
         Pointer { home, path: Path::new(), hold }
     }
 
+    pub fn is_same(&self, other: &Pointer) -> bool {
+        Rc::ptr_eq(&self.home, &other.home) && self.path == other.path
+    }
+
     fn covers(&self, other: &Pointer) -> bool {
         Rc::ptr_eq(&self.home, &other.home) && other.path.starts_with(&self.path) && self.hold >= other.hold
     }

@@ -15,6 +15,7 @@ use crate::changes::Changes;
 use crate::config::Config;
 use crate::criteria::Criterion;
 use crate::diagnostic::Diagnostic;
+use crate::followed::Followed;
 use crate::intent::{self, Test};
 use crate::project::{Function, Project, Suite, SuiteName};
 use crate::records::{Evidence, Recording};
@@ -40,6 +41,7 @@ pub struct Request<'p> {
     /// A revision, and what has changed since. Only what touches that is counted.
     pub changes: Option<(&'p str, &'p Changes)>,
     pub extras: Extras,
+    pub followed: Option<&'p Followed<'p>>,
 }
 
 /// What only some formats show, and the others should not wait for.
@@ -81,7 +83,9 @@ pub fn build(
         [] => scoper.packages(),
         chosen => scoper.functions(chosen.iter().copied()),
     };
-    let rules = Rules::new(project, config, |it| !recording.compiled.has(it.code.name_id));
+    let mut rules = Rules::new(project, config, |it| !recording.compiled.has(it.code.name_id));
+    rules.followed = request.followed;
+    problems.extend(request.followed.into_iter().flat_map(|it| it.problems.clone()));
     let names = recording.owners.rows().iter().map(|owner| owner.test.as_deref()).collect();
     let context = Context { recording, rules: &rules, request, interest: &interest, tests: &names };
     let measured = scope.measured.par_iter().map(|&it| function::measure(context, it));
@@ -140,6 +144,7 @@ pub fn build(
         unmeasured: scope.unmeasured,
         tests,
         missed_thresholds,
+        findings: request.followed.map(|it| it.findings.clone()).unwrap_or_default(),
         problems,
         lines,
     })

@@ -27,6 +27,9 @@ pub struct Report {
     pub unmeasured: Vec<Unmeasured>,
     pub tests: Vec<TestReport>,
     pub missed_thresholds: Vec<MissedThreshold>,
+    /// The successions of calls that a lifecycle does not allow.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub findings: Vec<Diagnostic>,
     /// Mistakes in intents and settings, and records that were left out.
     pub problems: Vec<Diagnostic>,
     /// Empty unless it was asked for.
@@ -145,6 +148,9 @@ pub struct ObligationReport {
     pub path: String,
     #[serde(flatten)]
     pub pair: Option<PairReport>,
+    /// It may have been met, but nothing shows that it was.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub unknown: bool,
     /// The runs of links that meet it. MC/DC can take two.
     #[serde(skip)]
     pub runs: [Vec<LinkId>; 2],

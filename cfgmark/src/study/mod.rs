@@ -14,6 +14,7 @@ use crate::criteria::{
 };
 use crate::data::Declared;
 use crate::diagnostic::{Diagnostic, Severity};
+use crate::followed::Followed;
 use crate::intent::Resolver;
 use crate::project::{Function, FunctionId, Project};
 use crate::steps::Steps;
@@ -31,6 +32,7 @@ pub struct Rules<'a> {
     configured: HashMap<FunctionId, Vec<&'a Rule>>,
     commented: HashMap<FunctionId, Vec<Justification>>,
     declared: Option<Declared<'a>>,
+    pub followed: Option<&'a Followed<'a>>,
     /// Those that name no function.
     pub problems: Vec<Diagnostic>,
 }
@@ -40,6 +42,7 @@ pub struct Study<'a> {
     function: Function<'a>,
     flow: &'a Flow,
     declared: Option<&'a Declared<'a>>,
+    followed: Option<&'a Followed<'a>>,
     steps: &'a Steps<'a>,
     calls: &'a Calls<'a>,
     reach: Reach,
@@ -58,7 +61,7 @@ impl<'a> Rules<'a> {
     ) -> Rules<'a> {
         let (configured, commented, problems) = Default::default();
         let declared = (project.depth == Depth::Data).then(|| Declared::of(project));
-        let mut rules = Rules { config, declared, configured, commented, problems };
+        let mut rules = Rules { config, declared, followed: None, configured, commented, problems };
         let names = std::cell::LazyCell::new(|| project.function_names(is_unlikely));
         for rule in &config.rules {
             let home = project.workspace.package_beside(&rule.text.name);
@@ -133,6 +136,7 @@ impl<'a> Study<'a> {
             function,
             flow,
             declared: rules.declared.as_ref(),
+            followed: rules.followed,
             steps,
             calls,
             reach,
@@ -235,6 +239,7 @@ impl<'a> Study<'a> {
         Subject {
             text: &function.file.text,
             declared: self.declared,
+            followed: self.followed.map(|it| (it, function.id)),
             source,
             head,
             flow,
@@ -253,7 +258,7 @@ impl<'a> Study<'a> {
 
     /// The data-flow anomalies, if any of `criteria` is about data.
     pub fn anomalies(&self, subject: &Subject, criteria: &[&Criterion]) -> Vec<Diagnostic> {
-        let is_wanted = criteria.iter().any(|it| it.needs > Needs::Graph);
+        let is_wanted = criteria.iter().any(|it| it.needs == Needs::Data);
         let Some(analysis) = is_wanted.then(|| subject.data().ok()).flatten() else {
             return Vec::new();
         };

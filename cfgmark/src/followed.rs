@@ -1,0 +1,93 @@
+//! Runs the tests again in depth, and keeps what the criteria that need that ask of the runs.
+
+use crate::config::Config;
+use crate::criteria::{Criterion, Needs, Reach};
+use crate::data::Declared;
+use crate::deep::{self, TestRun};
+use crate::diagnostic::Diagnostic;
+use crate::objects::lifecycle::Lifecycles;
+use crate::objects::{Classes, Seen, Watch};
+use crate::project::{Function, FunctionId, Project};
+use crate::replay::{Keep, Programs, replay};
+use crate::words::count;
+use anyhow::Result;
+use cfgmark_flow::Flow;
+use cfgmark_flow::data::OpId;
+use fixedbitset::FixedBitSet;
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+#[derive(Default)]
+pub struct Followed<'p> {
+    pub classes: Classes<'p>,
+    pub lifecycles: Lifecycles,
+    pub seen: Seen,
+    /// The operations that some assertion depends on, sorted.
+    pub checked: FxHashMap<FunctionId, Vec<OpId>>,
+    /// The functions that the deep build could not trace.
+    pub refused: Vec<FunctionId>,
+    pub problems: Vec<Diagnostic>,
+    pub findings: Vec<Diagnostic>,
+}
+
+impl<'p> Followed<'p> {
+    /// What is known before any run. `built` is as for [`Classes::new`].
+    pub fn new(
+        project: &'p Project,
+        config: &Config,
+        criteria: &[&Criterion],
+        built: impl Fn(Function, &Flow) -> Option<Reach> + Sync,
+    ) -> Followed<'p> {
+        if !criteria.iter().any(|it| it.needs == Needs::Objects) {
+            return Followed::default();
+        }
+        let classes = Classes::new(project, &Declared::of(project), built);
+        let (lifecycles, mut problems) = Lifecycles::new(&classes, &config.lifecycles);
+        if config.lifecycles.is_empty() && criteria.iter().any(|it| it.name == "lifecycle") {
+            let warning = Diagnostic::warning("`lifecycle` has nothing to measure");
+            problems.push(warning.help("give a type's graph in a `[[lifecycle]]` table of cfgmark.toml"));
+        }
+        Followed { classes, lifecycles, problems, ..Followed::default() }
+    }
+
+    /// Runs the tests whose names contain `filter`, apart from those that are ignored.
+    pub fn run(&mut self, request: deep::Request, criteria: &[&Criterion], filter: Option<&str>) -> Result<()> {
+        let (project, progress) = (request.project, request.progress);
+        let is_wanted = |test: &deep::Test| !test.is_ignored && filter.is_none_or(|it| test.name.contains(it));
+        let (runs, omissions) = request.run(is_wanted)?;
+        self.refused = project.functions().filter(|&it| omissions.refusal(it).is_some()).map(|it| it.id).collect();
+        let declared = Declared::of(project);
+        let programs = &Programs::new(project, &declared);
+        progress("Replaying", count(runs.len(), "test"));
+        let wants = |needs| criteria.iter().any(|it| it.needs == needs);
+        if wants(Needs::Objects) {
+            let seen = runs.par_iter().with_max_len(1).map(|run| {
+                let mut watch = Watch::new(&self.classes, &self.lifecycles, &run.test.name);
+                replay(programs, run, Keep::Nothing, &mut watch).map(|_| watch.seen)
+            });
+            self.seen = seen.try_reduce(Seen::default, |all, more| Ok(all.and(more)))?;
+            if criteria.iter().any(|it| it.name == "lifecycle") {
+                self.findings = self.lifecycles.findings(&self.classes, &self.seen);
+            }
+        }
+        if wants(Needs::Slices) {
+            let sites = runs.par_iter().with_max_len(1).map(|run| checked_sites(programs, run));
+            for site in sites.try_reduce(FixedBitSet::new, |all, more| Ok(&all | &more))?.ones() {
+                let (program, op) = programs.site(cfgmark_flow::Id::new(site));
+                self.checked.entry(program.function.id).or_default().push(op);
+            }
+        }
+        let cut: Vec<&str> = runs.iter().filter(|it| it.trace.is_cut_short).map(|it| &*it.test.name).collect();
+        if let Some(first) = cut.first() {
+            let message = format!("the deeper run has only the start of {}, so coverage may be higher than shown", count(cut.len(), "test"));
+            self.problems.push(Diagnostic::warning(message).note("note", format!("`{first}` is one")));
+        }
+        Ok(())
+    }
+}
+
+fn checked_sites(programs: &Programs, run: &TestRun) -> Result<FixedBitSet> {
+    let (replayed, mut sites) = (replay(programs, run, Keep::Dynamic, &mut ())?, FixedBitSet::new());
+    replayed.log.sweep(&replayed.oracles, |_, site, _| sites.extend(site.map(cfgmark_flow::Id::index)));
+    Ok(sites)
+}
