@@ -13,6 +13,7 @@ mod hazards;
 mod init;
 mod intents;
 mod naming;
+mod objects;
 mod page;
 mod records;
 mod samples;

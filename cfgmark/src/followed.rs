@@ -27,7 +27,8 @@ pub struct Followed<'p> {
     /// The functions that the deep build could not trace.
     pub refused: Vec<FunctionId>,
     pub problems: Vec<Diagnostic>,
-    pub findings: Vec<Diagnostic>,
+    /// Each with the name of its test.
+    pub findings: Vec<(String, Diagnostic)>,
 }
 
 impl<'p> Followed<'p> {
@@ -45,17 +46,29 @@ impl<'p> Followed<'p> {
         let (lifecycles, mut problems) = Lifecycles::new(&classes, &config.lifecycles);
         if config.lifecycles.is_empty() && criteria.iter().any(|it| it.name == "lifecycle") {
             let warning = Diagnostic::warning("`lifecycle` has nothing to measure");
-            problems.push(warning.help("give a type's graph in a `[[lifecycle]]` table of cfgmark.toml"));
+            problems.push(
+                warning.help("give a type's graph in a `[[lifecycle]]` table of cfgmark.toml"),
+            );
         }
         Followed { classes, lifecycles, problems, ..Followed::default() }
     }
 
     /// Runs the tests whose names contain `filter`, apart from those that are ignored.
-    pub fn run(&mut self, request: deep::Request, criteria: &[&Criterion], filter: Option<&str>) -> Result<()> {
+    pub fn run(
+        &mut self,
+        request: deep::Request,
+        criteria: &[&Criterion],
+        filter: Option<&str>,
+    ) -> Result<()> {
         let (project, progress) = (request.project, request.progress);
-        let is_wanted = |test: &deep::Test| !test.is_ignored && filter.is_none_or(|it| test.name.contains(it));
+        let is_wanted =
+            |test: &deep::Test| !test.is_ignored && filter.is_none_or(|it| test.name.contains(it));
         let (runs, omissions) = request.run(is_wanted)?;
-        self.refused = project.functions().filter(|&it| omissions.refusal(it).is_some()).map(|it| it.id).collect();
+        self.refused = project
+            .functions()
+            .filter(|&it| omissions.refusal(it).is_some())
+            .map(|it| it.id)
+            .collect();
         let declared = Declared::of(project);
         let programs = &Programs::new(project, &declared);
         progress("Replaying", count(runs.len(), "test"));
@@ -77,17 +90,25 @@ impl<'p> Followed<'p> {
                 self.checked.entry(program.function.id).or_default().push(op);
             }
         }
-        let cut: Vec<&str> = runs.iter().filter(|it| it.trace.is_cut_short).map(|it| &*it.test.name).collect();
+        let cut: Vec<&str> =
+            runs.iter().filter(|it| it.trace.is_cut_short).map(|it| &*it.test.name).collect();
         if let Some(first) = cut.first() {
-            let message = format!("the deeper run has only the start of {}, so coverage may be higher than shown", count(cut.len(), "test"));
-            self.problems.push(Diagnostic::warning(message).note("note", format!("`{first}` is one")));
+            let message = format!(
+                "the deeper run has only the start of {}, so coverage may be higher than shown",
+                count(cut.len(), "test")
+            );
+            self.problems
+                .push(Diagnostic::warning(message).note("note", format!("`{first}` is one")));
         }
         Ok(())
     }
 }
 
-fn checked_sites(programs: &Programs, run: &TestRun) -> Result<FixedBitSet> {
-    let (replayed, mut sites) = (replay(programs, run, Keep::Dynamic, &mut ())?, FixedBitSet::new());
-    replayed.log.sweep(&replayed.oracles, |_, site, _| sites.extend(site.map(cfgmark_flow::Id::index)));
+fn checked_sites<'p>(programs: &'p Programs<'p>, run: &TestRun) -> Result<FixedBitSet> {
+    let (replayed, mut sites) =
+        (replay(programs, run, Keep::Dynamic, &mut ())?, FixedBitSet::new());
+    replayed
+        .log
+        .sweep(&replayed.oracles, |_, site, _| sites.extend(site.map(cfgmark_flow::Id::index)));
     Ok(sites)
 }

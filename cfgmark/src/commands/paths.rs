@@ -2,8 +2,8 @@
 
 use super::{Bounds, Exit, Format, Output, criteria_help, read_project, say};
 use crate::criteria::{Needs, Reach};
-use crate::followed::Followed;
 use crate::diagnostic::Severity;
+use crate::followed::Followed;
 use crate::project::selection::Selection;
 use crate::render;
 use crate::required::Required;
@@ -37,7 +37,9 @@ impl Paths {
         let project = if criterion.needs > Needs::Graph { project.with_data() } else { project };
         let function = project.pick_function(&self.function)?;
         let config = self.bounds.config(&project)?;
-        let followed = Followed::new(&project, &config, &[criterion], |_, flow| Some(Reach::new(flow, |_, _| true)));
+        let followed = Followed::new(&project, &config, &[criterion], |_, flow| {
+            Some(Reach::new(flow, |_, _| true))
+        });
         let mut rules = Rules::new(&project, &config, |it| !project.is_selected(it.file));
         rules.followed = Some(&followed);
         let (required, mut problems) = Required::new(&rules, function, function.flow()?, criterion);

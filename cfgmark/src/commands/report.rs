@@ -8,8 +8,8 @@ use crate::accepted::Accepted;
 use crate::changes::Changes;
 use crate::config::{Config, Threshold};
 use crate::criteria::{self, Criterion, Needs};
-use crate::diagnostic::Diagnostic;
 use crate::deep;
+use crate::diagnostic::Diagnostic;
 use crate::diagnostic::Severity;
 use crate::followed::Followed;
 use crate::project::naming::unraw;
@@ -174,7 +174,7 @@ impl Options {
             Exit::NotDone
         } else if report.tests.iter().any(|test| test.verdict.is_off_path())
             || !report.missed_thresholds.is_empty()
-            || !report.findings.is_empty()
+            || followed.is_some_and(|it| !it.findings.is_empty())
         {
             Exit::Findings
         } else {
@@ -204,7 +204,10 @@ impl Options {
             } else {
                 std::slice::from_ref(criteria::named(name)?)
             };
-            let new: Vec<_> = named.iter().filter(|it| !chosen.contains(it) && (name != "all" || !it.is_deep())).collect();
+            let new: Vec<_> = named
+                .iter()
+                .filter(|it| !chosen.contains(it) && (name != "all" || !it.is_deep()))
+                .collect();
             chosen.extend(new);
         }
         Ok(chosen)
@@ -228,13 +231,23 @@ impl Options {
 }
 
 /// Makes the deeper run, if any criterion needs one.
-fn follow<'p>(run: deep::Request<'p>, recording: &Recording, request: &report::Request) -> Result<Option<Followed<'p>>> {
+fn follow<'p>(
+    run: deep::Request<'p>,
+    recording: &Recording,
+    request: &report::Request,
+) -> Result<Option<Followed<'p>>> {
     if !request.criteria.iter().any(|it| it.is_deep()) {
         return Ok(None);
     }
-    let mut followed = Followed::new(run.project, run.config, &request.criteria, |function, flow| {
-        (recording.traces(function) && !run.config.excludes(function)).then(|| recording.reach(function, flow))
-    });
+    let mut followed =
+        Followed::new(run.project, run.config, &request.criteria, |function, flow| {
+            // Nothing says whether a function with no attribute was built, so it is taken to have been.
+            let is_built = match recording.traces(function) {
+                true => recording.compiled.has(function.code.name_id),
+                false => !function.marks().conditional,
+            };
+            (is_built && !run.config.excludes(function)).then(|| recording.reach(function, flow))
+        });
     if followed.problems.iter().all(|it| it.severity != Severity::Error) {
         followed.run(run, &request.criteria, request.filter)?;
     }

@@ -129,7 +129,10 @@ impl Config {
             self.rules.push(Rule { text: text.clone(), function, says });
         }
         self.lifecycles.extend(file.lifecycle.into_iter().map(|form| {
-            let next = form.next.into_iter().map(|(first, next)| (written(first), next.into_iter().map(written).collect()));
+            let next = form
+                .next
+                .into_iter()
+                .map(|(first, next)| (written(first), next.into_iter().map(written).collect()));
             Lifecycle { text: text.clone(), ty: written(form.ty), next: next.collect() }
         }));
         for form in file.threshold {

@@ -8,12 +8,16 @@ use cfgmark_flow::{Event, StatementId, Table};
 
 pub fn measure(subject: &Subject) -> Coverage {
     subject.with_followed(|followed, function| {
-        let is_checked = statements(subject, followed.checked.get(&function).map_or(&[], Vec::as_slice));
-        let built = subject.flow.statements.ids().filter(|&id| subject.reach.allows(Event::Statement(id)));
+        let is_checked =
+            statements(subject, followed.checked.get(&function).map_or(&[], Vec::as_slice));
+        let built =
+            subject.flow.statements.ids().filter(|&id| subject.reach.allows(Event::Statement(id)));
         let mut built: Vec<StatementId> = built.collect();
         // Those that ran are what other criteria cannot show.
         built.sort_by_key(|&id| !subject.saw(Event::Statement(id)));
-        let statuses = built.into_iter().map(|id| (Status::new(is_checked[id], subject.reach.excuse_for(Event::Statement(id))), id));
+        let statuses = built.into_iter().map(|id| {
+            (Status::new(is_checked[id], subject.reach.excuse_for(Event::Statement(id))), id)
+        });
         subject.tally_with(statuses, |status, id| {
             let (event, span) = (Event::Statement(id), subject.flow.statements[id]);
             let words = super::statement::code(subject, span).text(" bears on an assertion");
@@ -29,7 +33,9 @@ pub fn measure(subject: &Subject) -> Coverage {
 
 fn statements(subject: &Subject, checked: &[OpId]) -> Table<StatementId, bool> {
     let (flow, mut is_checked) = (subject.flow, subject.flow.statements.with(false));
-    let Some((data, body)) = flow.data.as_ref().filter(|_| !checked.is_empty()) else { return is_checked };
+    let Some((data, body)) = flow.data.as_ref().filter(|_| !checked.is_empty()) else {
+        return is_checked;
+    };
     checked.iter().filter_map(|&op| data.ops[op].statement).for_each(|it| is_checked[it] = true);
 
     // A jump or a bare `let` makes no value. It counts if it ran and the choice that led to it does.
@@ -38,7 +44,9 @@ fn statements(subject: &Subject, checked: &[OpId]) -> Table<StatementId, bool> {
         let is_empty = match op.action {
             Action::Return(from) | Action::Write { from, .. } => {
                 let text = &subject.source.text()[data.variables[from].span.range()];
-                ["return", "()"].contains(&text) || text.starts_with("break") || text.starts_with("continue")
+                ["return", "()"].contains(&text)
+                    || text.starts_with("break")
+                    || text.starts_with("continue")
             }
             _ => false,
         };
@@ -46,21 +54,32 @@ fn statements(subject: &Subject, checked: &[OpId]) -> Table<StatementId, bool> {
     }
     let spans = flow.statements.rows();
     let control = Control::new(flow, data);
-    for (run, event) in control.runs.iter().flat_map(|(id, run)| run.events.iter().map(move |&it| (id, it))) {
+    for (run, event) in
+        control.runs.iter().flat_map(|(id, run)| run.events.iter().map(move |&it| (id, it)))
+    {
         let Event::Statement(id) = event else { continue };
-        let holds_more = spans.get(cfgmark_flow::Id::index(id) + 1).is_some_and(|&next| flow.statements[id].contains(next));
+        let holds_more = spans
+            .get(cfgmark_flow::Id::index(id) + 1)
+            .is_some_and(|&next| flow.statements[id].contains(next));
         if !makes_value[id] && !holds_more && subject.saw(event) {
             let deciders = &control.deciders[run];
-            is_checked[id] |= deciders.is_empty() || deciders.iter().any(|it| checked.binary_search(it).is_ok());
+            is_checked[id] |=
+                deciders.is_empty() || deciders.iter().any(|it| checked.binary_search(it).is_ok());
         }
     }
 
     // A block or a loop counts with anything inside it.
     let mut around = Vec::<StatementId>::new();
     let mut in_order: Vec<StatementId> = flow.statements.ids().collect();
-    in_order.sort_by_key(|&id| (flow.statements[id].start, std::cmp::Reverse(flow.statements[id].end)));
+    in_order
+        .sort_by_key(|&id| (flow.statements[id].start, std::cmp::Reverse(flow.statements[id].end)));
     for id in in_order {
-        around.truncate(around.iter().take_while(|&&it| flow.statements[it].contains(flow.statements[id])).count());
+        around.truncate(
+            around
+                .iter()
+                .take_while(|&&it| flow.statements[it].contains(flow.statements[id]))
+                .count(),
+        );
         if is_checked[id] {
             around.iter().for_each(|&it| is_checked[it] = true);
         }

@@ -90,7 +90,12 @@ const fn of_data(
     Criterion { needs: Needs::Data, ..of_places(name, measure, each) }
 }
 
-const fn of_runs(name: &'static str, measure: fn(&Subject) -> Coverage, needs: Needs, each: &'static str) -> Criterion {
+const fn of_runs(
+    name: &'static str,
+    measure: fn(&Subject) -> Coverage,
+    needs: Needs,
+    each: &'static str,
+) -> Criterion {
     Criterion { needs, ..of_places(name, measure, each) }
 }
 
@@ -129,10 +134,30 @@ pub static ALL: &[Criterion] = &[
         has_paths: true,
         ..of_data("all-du-paths", data::du_paths::measure, "simple path from a definition to a use")
     },
-    of_runs("method-pairs", objects::method_pairs, Needs::Objects, "field set in one method and used in another, in one call"),
-    of_runs("class-pairs", objects::class_pairs, Needs::Objects, "field set in one call and used in the next on that object"),
-    of_runs("lifecycle", objects::lifecycle, Needs::Objects, "method that cfgmark.toml lets follow another"),
-    of_runs("checked", checked::measure, Needs::Slices, "statement, which an assertion must depend on"),
+    of_runs(
+        "method-pairs",
+        objects::method_pairs,
+        Needs::Objects,
+        "field set in one method and used in another, in one call",
+    ),
+    of_runs(
+        "class-pairs",
+        objects::class_pairs,
+        Needs::Objects,
+        "field set in one call and used in the next on that object",
+    ),
+    of_runs(
+        "lifecycle",
+        objects::lifecycle,
+        Needs::Objects,
+        "method that cfgmark.toml lets follow another",
+    ),
+    of_runs(
+        "checked",
+        checked::measure,
+        Needs::Slices,
+        "statement, which an assertion must depend on",
+    ),
 ];
 
 #[derive(Clone, Debug, Default)]

@@ -10,8 +10,8 @@ use crate::calls::{Calls, OwnerId};
 use crate::data::Declared;
 use crate::diagnostic::Text;
 use crate::followed::Followed;
-use crate::project::FunctionId;
 use crate::intent::Goal;
+use crate::project::FunctionId;
 use crate::steps::Steps;
 use crate::words::Words;
 use cfgmark_flow::{Event, Flow, LinkId, LoopId, MarkId, Source, Span, Table};
@@ -105,7 +105,10 @@ impl<'a> Subject<'a> {
         self.shared.data.get_or_init(|| Analysis::new(self)).as_ref().map_err(|limit| *limit)
     }
 
-    pub(super) fn with_followed(&self, measure: impl FnOnce(&Followed, FunctionId) -> Coverage) -> Coverage {
+    pub(super) fn with_followed(
+        &self,
+        measure: impl FnOnce(&Followed, FunctionId) -> Coverage,
+    ) -> Coverage {
         match self.followed {
             _ if self.flow.data.is_none() => Limit("cfgmark cannot read its signature").into(),
             Some((followed, id)) if !followed.refused.contains(&id) => measure(followed, id),

@@ -39,7 +39,8 @@ impl Control {
     /// The runs that can happen after `fork` goes another way than to `taken`, before all its ways
     /// have met again.
     pub fn passed_over(&self, fork: RunId, taken: RunId) -> Vec<RunId> {
-        let mut open: Vec<RunId> = self.runs[fork].next.iter().copied().filter(|&it| it != taken).collect();
+        let mut open: Vec<RunId> =
+            self.runs[fork].next.iter().copied().filter(|&it| it != taken).collect();
         let (mut found, mut seen) = (Vec::new(), FixedBitSet::with_capacity(self.runs.len()));
         while let Some(run) = open.pop() {
             let is_open = run == fork || self.avoidable[fork].contains(run.index());
@@ -59,9 +60,11 @@ pub fn ops(run: &Run) -> impl Iterator<Item = OpId> {
 fn avoidable(runs: &Table<RunId, Run>) -> Table<RunId, FixedBitSet> {
     let mut previous = runs.with(Vec::new());
     runs.iter().for_each(|(id, run)| run.next.iter().for_each(|&next| previous[next].push(id)));
-    let (mut sets, mut can_end) = (runs.with(FixedBitSet::with_capacity(runs.len())), runs.with(false));
+    let (mut sets, mut can_end) =
+        (runs.with(FixedBitSet::with_capacity(runs.len())), runs.with(false));
     // A loop that only a macro or a panic can leave is taken to end at its head.
-    let heads = runs.iter().flat_map(|(id, run)| run.next.iter().copied().filter(move |&it| it <= id));
+    let heads =
+        runs.iter().flat_map(|(id, run)| run.next.iter().copied().filter(move |&it| it <= id));
     let mut heads: Vec<RunId> = heads.collect();
     heads.sort_by_key(|&it| std::cmp::Reverse(it));
     for end in runs.ids().filter(|&id| runs[id].next.is_empty()).chain(heads) {
@@ -76,7 +79,13 @@ fn avoidable(runs: &Table<RunId, Run>) -> Table<RunId, FixedBitSet> {
         }
     }
     let pass = |run: RunId, set: &mut FixedBitSet| set.remove(run.index());
-    let mut sets = fixpoint::solve(sets, runs.ids(), fixpoint::backward, |run| previous[run].iter().copied(), pass);
+    let mut sets = fixpoint::solve(
+        sets,
+        runs.ids(),
+        fixpoint::backward,
+        |run| previous[run].iter().copied(),
+        pass,
+    );
     runs.ids().for_each(|run| pass(run, &mut sets[run]));
     sets
 }

@@ -20,4 +20,6 @@ pub use declared::Declared;
 pub use reaching::{Course, FactId, Facts, Reaching, Visit};
 pub use standard::changes_inside;
 pub use types::{Types, is_number};
-pub use usage::{Cell, CellId, Use, changed_captures, Access, Definition, DefinitionId, Kind, Usage, UseId};
+pub use usage::{
+    Access, Cell, CellId, Definition, DefinitionId, Kind, Usage, Use, UseId, changed_captures,
+};

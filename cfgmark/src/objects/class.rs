@@ -2,7 +2,9 @@
 
 use super::Pair;
 use crate::criteria::{Limit, Reach};
-use crate::data::{Access, Cell, CellId, Declared, Definition, DefinitionId, Facts, Kind, Types, Usage, Use, UseId};
+use crate::data::{
+    Access, Cell, CellId, Declared, Definition, DefinitionId, Facts, Kind, Types, Usage, Use, UseId,
+};
 use crate::project::{Function, FunctionId, Project};
 use cfgmark_flow::data::{Action, Callee, Data, Name, OpId, Signature, Step, VariableId};
 use cfgmark_flow::{Flow, FunctionKind, Id, Table, ids};
@@ -57,23 +59,36 @@ pub enum Act {
 
 impl<'p> Classes<'p> {
     /// `built` gives what was compiled of a function, if any of it was.
-    pub fn new(project: &'p Project, declared: &Declared, built: impl Fn(Function, &Flow) -> Option<Reach> + Sync) -> Classes<'p> {
+    pub fn new(
+        project: &'p Project,
+        declared: &Declared,
+        built: impl Fn(Function, &Flow) -> Option<Reach> + Sync,
+    ) -> Classes<'p> {
         let mut definitions = FxHashMap::<_, Vec<String>>::default();
         for file in project.files.rows() {
-            let mut names: Vec<_> = file.outline.declarations.shapes.iter().map(|it| &it.ty).collect();
+            let mut names: Vec<_> =
+                file.outline.declarations.shapes.iter().map(|it| &it.ty).collect();
             names.dedup();
-            names.into_iter().for_each(|name| definitions.entry((file.package, name)).or_default().push(project.prefix(file)));
+            names.into_iter().for_each(|name| {
+                definitions.entry((file.package, name)).or_default().push(project.prefix(file))
+            });
         }
         let mut groups = BTreeMap::<_, Vec<_>>::new();
-        for function in project.functions().filter(|it| it.code.kind == FunctionKind::Function && !it.marks().test_code) {
+        for function in project
+            .functions()
+            .filter(|it| it.code.kind == FunctionKind::Function && !it.marks().test_code)
+        {
             let Ok(flow) = &function.code.flow else { continue };
-            let Some(signature @ Signature { owner: Some(owner), .. }) = flow.data.as_ref().and_then(|it| it.0.signature.as_ref()) else {
+            let Some(signature @ Signature { owner: Some(owner), .. }) =
+                flow.data.as_ref().and_then(|it| it.0.signature.as_ref())
+            else {
                 continue;
             };
             // Of several types with one name, it is that of the nearest module.
             let own = project.prefix(function.file);
             let nearness = |prefix: &&String| {
-                let shared = prefix.split("::").zip(own.split("::")).take_while(|(a, b)| a == b).count();
+                let shared =
+                    prefix.split("::").zip(own.split("::")).take_while(|(a, b)| a == b).count();
                 (shared, std::cmp::Reverse(prefix.len()))
             };
             let homes = definitions.get(&(function.file.package, owner)).into_iter().flatten();
@@ -83,12 +98,20 @@ impl<'p> Classes<'p> {
         }
         let all = Vec::from_iter(groups).into_par_iter().map(|((home, name), functions)| {
             let methods = functions.into_iter().filter_map(|(function, flow, signature)| {
-                Some(Method { function, flow, signature, reach: built(function, flow)?, acts: FxHashMap::default() })
+                Some(Method {
+                    function,
+                    flow,
+                    signature,
+                    reach: built(function, flow)?,
+                    acts: FxHashMap::default(),
+                })
             });
             Class::new(home, name.clone(), methods.collect(), declared)
         });
         let all: Table<ClassId, Class> = all.collect::<Vec<_>>().into_iter().collect();
-        let homes = all.iter().flat_map(|(class, it)| it.methods.iter().map(move |(id, it)| (it.function.id, (class, id))));
+        let homes = all.iter().flat_map(|(class, it)| {
+            it.methods.iter().map(move |(id, it)| (it.function.id, (class, id)))
+        });
         Classes { homes: homes.collect(), all }
     }
 
@@ -98,16 +121,23 @@ impl<'p> Classes<'p> {
 }
 
 impl<'p> Class<'p> {
-    fn new(module: &str, name: Name, methods: Table<MethodId, Method<'p>>, declared: &Declared) -> Class<'p> {
+    fn new(
+        module: &str,
+        name: Name,
+        methods: Table<MethodId, Method<'p>>,
+        declared: &Declared,
+    ) -> Class<'p> {
         let (usage, definers, users) = Default::default();
         let is_copied = declared.is_copied(&name);
         let path = format!("{module}{name}");
-        let mut class = Class { name, path, is_copied, methods, usage, definers, users, flow: Err(Limit("")) };
+        let mut class =
+            Class { name, path, is_copied, methods, usage, definers, users, flow: Err(Limit("")) };
         let mut cells = FxHashMap::default();
         for id in class.methods.ids() {
             class.methods[id].acts = class.acts_of(id, declared, &mut cells);
         }
-        let links = class.methods.rows().iter().map(|it| it.flow.graph.links.len()).max().unwrap_or(0);
+        let links =
+            class.methods.rows().iter().map(|it| it.flow.graph.links.len()).max().unwrap_or(0);
         class.flow = Facts::new(&class.usage, 2 * links).and_then(|facts| {
             let pairs = super::pairs::find(&class, &facts)?;
             Ok((facts, pairs))
@@ -115,18 +145,26 @@ impl<'p> Class<'p> {
         class
     }
 
-    fn acts_of(&mut self, method: MethodId, declared: &Declared, cells: &mut FxHashMap<Vec<Name>, CellId>) -> FxHashMap<OpId, Vec<Act>> {
-        let Some((data, body)) = &self.methods[method].flow.data else { return FxHashMap::default() };
+    fn acts_of(
+        &mut self,
+        method: MethodId,
+        declared: &Declared,
+        cells: &mut FxHashMap<Vec<Name>, CellId>,
+    ) -> FxHashMap<OpId, Vec<Act>> {
+        let Some((data, body)) = &self.methods[method].flow.data else {
+            return FxHashMap::default();
+        };
         let own = Usage::new(&Types::new(data, declared), *body);
         let mut all = FxHashMap::default();
         for (id, op) in data.ops_within(*body).filter(|it| it.1.body == *body) {
             let mut cell = |usage: &mut Usage, fields: &[Name]| {
                 let root = VariableId::new(0);
-                *cells.entry(fields.to_vec()).or_insert_with_key(|it| usage.cells.push(Cell { root, fields: it.clone() }))
+                *cells
+                    .entry(fields.to_vec())
+                    .or_insert_with_key(|it| usage.cells.push(Cell { root, fields: it.clone() }))
             };
             let mut acts = Vec::new();
             for &access in own.of(id) {
-                
                 let touched = &own.cells[match access {
                     Access::Use(id) => own.uses[id].cell,
                     Access::Define(id) => own.definitions[id].cell,
@@ -136,31 +174,50 @@ impl<'p> Class<'p> {
                 if !is_self(data, touched.root) {
                     continue;
                 }
-                let (is_field, cell) = (!touched.fields.is_empty(), cell(&mut self.usage, &touched.fields));
+                let (is_field, cell) =
+                    (!touched.fields.is_empty(), cell(&mut self.usage, &touched.fields));
                 acts.extend(match access {
                     Access::Use(id) if is_field => {
                         self.users.push(method);
                         Some(Act::Use(self.usage.uses.push(Use { cell, ..own.uses[id].clone() })))
                     }
-                    Access::Define(id) if is_field => Some(Act::Define(self.define(method, Definition { cell, ..own.definitions[id].clone() }))),
-                    Access::Define(id) => (own.definitions[id].kind == Kind::Assignment).then_some(Act::End(cell)),
+                    Access::Define(id) if is_field => Some(Act::Define(
+                        self.define(method, Definition { cell, ..own.definitions[id].clone() }),
+                    )),
+                    Access::Define(id) => {
+                        (own.definitions[id].kind == Kind::Assignment).then_some(Act::End(cell))
+                    }
                     Access::Doubt(_) => Some(Act::End(cell)),
                     _ => None,
                 });
             }
             match &op.action {
-                Action::Build { name: Some(name), parts, .. } if *name == self.name && !op.is_unseen => {
+                Action::Build { name: Some(name), parts, .. }
+                    if *name == self.name && !op.is_unseen =>
+                {
                     let fields = parts.iter().map(|part| {
                         let cell = cell(&mut self.usage, std::slice::from_ref(&part.name));
-                        self.define(method, Definition { cell, kind: Kind::Binding, span: part.span, op: Some(id), escapes: true })
+                        self.define(
+                            method,
+                            Definition {
+                                cell,
+                                kind: Kind::Binding,
+                                span: part.span,
+                                op: Some(id),
+                                escapes: true,
+                            },
+                        )
                     });
                     acts.push(Act::Construct(fields.collect()));
                 }
                 Action::Closure { body, .. } => {
-                    let calls = data.ops_within(*body).filter_map(|it| self.called(data, &it.1.action));
+                    let calls =
+                        data.ops_within(*body).filter_map(|it| self.called(data, &it.1.action));
                     acts.extend(calls.map(|methods| Act::Call(methods, false)));
                 }
-                action => acts.extend(self.called(data, action).map(|methods| Act::Call(methods, !op.is_unseen))),
+                action => acts.extend(
+                    self.called(data, action).map(|methods| Act::Call(methods, !op.is_unseen)),
+                ),
             }
             all.extend((!acts.is_empty()).then_some((id, acts)));
         }
@@ -176,9 +233,16 @@ impl<'p> Class<'p> {
     fn called(&self, data: &Data, action: &Action) -> Option<Vec<MethodId>> {
         let Action::Call(call) = action else { return None };
         let Callee::Method { receiver, name } = &call.callee else { return None };
-        let is_on_self = is_self(data, receiver.root) && receiver.steps.iter().all(|it| matches!(it, Step::Deref));
-        let fits = |it: &Signature| is_on_self && it.has_self && it.name == *name && it.parameters.len() == call.arguments.len() + 1;
-        let methods: Vec<_> = self.methods.iter().filter(|it| fits(it.1.signature)).map(|it| it.0).collect();
+        let is_on_self = is_self(data, receiver.root)
+            && receiver.steps.iter().all(|it| matches!(it, Step::Deref));
+        let fits = |it: &Signature| {
+            is_on_self
+                && it.has_self
+                && it.name == *name
+                && it.parameters.len() == call.arguments.len() + 1
+        };
+        let methods: Vec<_> =
+            self.methods.iter().filter(|it| fits(it.1.signature)).map(|it| it.0).collect();
         (!methods.is_empty()).then_some(methods)
     }
 }

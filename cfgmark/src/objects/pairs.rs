@@ -68,13 +68,23 @@ pub fn find(class: &Class, facts: &Facts) -> Result<Vec<Pair>, Limit> {
     }
     let mut pairs = Vec::new();
     for span in [Span::OneCall, Span::TwoCalls] {
-        let start = |id| if span == Span::TwoCalls && is_outer(id) { left_behind.clone() } else { facts.none() };
+        let start = |id| {
+            if span == Span::TwoCalls && is_outer(id) { left_behind.clone() } else { facts.none() }
+        };
         let entries = solver.entries(methods.ids().map(start).collect(), &sights, span);
-        for (id, (used, set)) in sights.iter().flat_map(|(id, it)| it.uses.iter().map(move |it| (id, it))) {
+        for (id, (used, set)) in
+            sights.iter().flat_map(|(id, it)| it.uses.iter().map(move |it| (id, it)))
+        {
             let holding = solver.holding(&entries[id], set, span);
-            let seen = facts.read_by[class.usage.uses[*used].cell].iter().filter(|it| holding.contains(it.index()));
+            let seen = facts.read_by[class.usage.uses[*used].cell]
+                .iter()
+                .filter(|it| holding.contains(it.index()));
             let definitions = seen.map(|&fact| facts.definition_of[fact]);
-            pairs.extend(definitions.filter(|&it| span == Span::TwoCalls || class.definers[it] != id).map(|it| (span, it, *used)));
+            pairs.extend(
+                definitions
+                    .filter(|&it| span == Span::TwoCalls || class.definers[it] != id)
+                    .map(|it| (span, it, *used)),
+            );
             if pairs.len() > MOST_PAIRS {
                 return Err(Limit("its type has too many definitions and uses to pair"));
             }
@@ -96,24 +106,30 @@ fn survives(class: &Class, method: &Method) -> bool {
     }
     let signature = method.signature;
     let is_destructor = signature.is_of_trait && &*signature.name == "drop";
-    !is_destructor && (signature.parameters[0].name() != Some(&class.name) || names(&signature.returns, &class.name))
+    !is_destructor
+        && (signature.parameters[0].name() != Some(&class.name)
+            || names(&signature.returns, &class.name))
 }
 
 impl Solver<'_> {
     fn solve(&self, method: &Method) -> (FixedBitSet, Sights) {
         let (graph, reach) = (&method.flow.graph, &method.reach);
         let mut sets = graph.links.with(FixedBitSet::with_capacity(2 * self.size));
-        graph.nodes[graph.entry()].out.iter().for_each(|&link| sets[link].insert_range(..self.size));
+        graph.nodes[graph.entry()]
+            .out
+            .iter()
+            .for_each(|&link| sets[link].insert_range(..self.size));
         let links = || graph.links.ids().filter(|&it| reach.has(it));
-        let next = |link: LinkId| graph.nodes[graph.links[link].to].out.iter().copied().filter(|&it| reach.has(it));
+        let next = |link: LinkId| {
+            graph.nodes[graph.links[link].to].out.iter().copied().filter(|&it| reach.has(it))
+        };
         let transfer = |link, set: &mut _| self.pass(method, link, set, None);
         let mut sets = fixpoint::solve(sets, links(), fixpoint::forward, next, transfer);
-        let (mut summary, mut sights) = (FixedBitSet::with_capacity(2 * self.size), Sights::default());
+        let (mut summary, mut sights) =
+            (FixedBitSet::with_capacity(2 * self.size), Sights::default());
         for link in links() {
             self.pass(method, link, &mut sets[link], Some(&mut sights));
-            let returns = |event: &Event| {
-                matches!(event, Event::Exit(exit) if !matches!(method.flow.exits[*exit].kind, ExitKind::Panic | ExitKind::Unreachable))
-            };
+            let returns = |event: &Event| matches!(event, Event::Exit(exit) if !matches!(method.flow.exits[*exit].kind, ExitKind::Panic | ExitKind::Unreachable));
             if reach.events_on(link).iter().any(returns) {
                 summary.union_with(&sets[link]);
             }
@@ -121,10 +137,19 @@ impl Solver<'_> {
         (summary, sights)
     }
 
-    fn pass(&self, method: &Method, link: LinkId, set: &mut FixedBitSet, mut sights: Option<&mut Sights>) {
+    fn pass(
+        &self,
+        method: &Method,
+        link: LinkId,
+        set: &mut FixedBitSet,
+        mut sights: Option<&mut Sights>,
+    ) {
         let (usage, facts) = (&self.class.usage, self.facts);
         let end = |set: &mut FixedBitSet, cell| {
-            facts.ended_by[cell].iter().flat_map(|it| [it.index(), it.index() + self.size]).for_each(|it| set.remove(it))
+            facts.ended_by[cell]
+                .iter()
+                .flat_map(|it| [it.index(), it.index() + self.size])
+                .for_each(|it| set.remove(it))
         };
         let ops = method.reach.events_on(link).iter().filter_map(|&event| match event {
             Event::Op(op) if method.reach.allows(event) => Some(op),
@@ -142,7 +167,9 @@ impl Solver<'_> {
                 Act::End(cell) => end(set, *cell),
                 Act::Call(callees, is_sure) => {
                     let before = set.clone();
-                    sights.iter_mut().for_each(|it| it.calls.extend(callees.iter().map(|&it| (it, before.clone()))));
+                    sights.iter_mut().for_each(|it| {
+                        it.calls.extend(callees.iter().map(|&it| (it, before.clone())))
+                    });
                     if *is_sure {
                         set.clear();
                     }
@@ -170,7 +197,12 @@ impl Solver<'_> {
     }
 
     /// Adds to what each method can begin with all that its callers can hand it.
-    fn entries(&self, mut entries: Table<MethodId, FixedBitSet>, sights: &Table<MethodId, Sights>, span: Span) -> Table<MethodId, FixedBitSet> {
+    fn entries(
+        &self,
+        mut entries: Table<MethodId, FixedBitSet>,
+        sights: &Table<MethodId, Sights>,
+        span: Span,
+    ) -> Table<MethodId, FixedBitSet> {
         let mut waiting: std::collections::BTreeSet<MethodId> = sights.ids().collect();
         while let Some(id) = waiting.pop_first() {
             for (callee, set) in &sights[id].calls {

@@ -61,7 +61,10 @@ struct Open {
 impl Seen {
     pub fn and(mut self, other: Seen) -> Seen {
         other.pairs.into_iter().for_each(|(pair, proof)| self.add_pair(pair, proof));
-        other.successions.into_iter().for_each(|(key, (proof, test))| self.add_succession(key, proof, &test));
+        other
+            .successions
+            .into_iter()
+            .for_each(|(key, (proof, test))| self.add_succession(key, proof, &test));
         self
     }
 
@@ -98,43 +101,71 @@ impl<'a> Watch<'a> {
             };
             let Some(history) = self.resting.get_mut(&mark) else { continue };
             let class = &self.classes.all[history.class];
-            let cells = class.usage.cells.iter().filter(|it| it.1.fields.first().is_some_and(|it| Key::of(it) == key));
-            let ended = cells.flat_map(|(cell, _)| class.flow.iter().flat_map(move |it| &it.0.ended_by[cell]));
+            let cells = class
+                .usage
+                .cells
+                .iter()
+                .filter(|it| it.1.fields.first().is_some_and(|it| Key::of(it) == key));
+            let ended = cells
+                .flat_map(|(cell, _)| class.flow.iter().flat_map(move |it| &it.0.ended_by[cell]));
             ended.for_each(|fact| Rc::make_mut(history).facts.remove(fact.index()));
         }
     }
 
     /// The history that the mark on an object proves to be that of its latest outer call.
-    fn proved(&mut self, class: ClassId, mark: Mark, frame: &Frame, address: Option<u64>) -> Option<Rc<History>> {
+    fn proved(
+        &mut self,
+        class: ClassId,
+        mark: Mark,
+        frame: &Frame,
+        address: Option<u64>,
+    ) -> Option<Rc<History>> {
         let Mark::Named(mark) = mark else { return None };
         let history = self.resting.get(&mark).filter(|it| it.class == class)?.clone();
-        let is_in_place = || history.place.as_ref().zip(frame.receiver.as_ref()).is_none_or(|(a, b)| a.is_same(b));
+        let is_in_place = || {
+            history.place.as_ref().zip(frame.receiver.as_ref()).is_none_or(|(a, b)| a.is_same(b))
+        };
         let has_stayed = history.address.is_some() && history.address == address;
         let is_latest = match history.address.map(|it| (class, it)) {
             Some(old) if has_stayed => self.latest.get(&old).is_some_and(|it| it.0 == mark),
-            old => old.into_iter().chain(address.map(|it| (class, it))).all(|it| self.strays.get(&it).is_none_or(|&it| it < mark)),
+            old => old
+                .into_iter()
+                .chain(address.map(|it| (class, it)))
+                .all(|it| self.strays.get(&it).is_none_or(|&it| it < mark)),
         };
         // The call has been matched by its name alone, or is a destructor's.
         let is_matched = frame.origin.is_some_and(|it| it.1 > Certainty::Doubtful);
-        let is_good = is_latest && (is_matched || has_stayed) && (!self.classes.all[class].is_copied || is_in_place());
+        let is_good = is_latest
+            && (is_matched || has_stayed)
+            && (!self.classes.all[class].is_copied || is_in_place());
         is_good.then(|| self.resting.remove(&mark)).flatten()
     }
 
-    fn open(&mut self, class: ClassId, method: MethodId, mark: Mark, frame: &Frame, address: Option<u64>) -> u32 {
+    fn open(
+        &mut self,
+        class: ClassId,
+        method: MethodId,
+        mark: Mark,
+        frame: &Frame,
+        address: Option<u64>,
+    ) -> u32 {
         let proved = self.proved(class, mark, frame, address).map(|it| (it, Proof::Callers));
         let mut now = History { address, place: frame.receiver.clone(), ..self.history(class) };
         let is_stray = proved.is_none() && mark != Mark::Fresh;
         let there = address.and_then(|it| self.latest.insert((class, it), (now.mark, None))?.1);
         self.strays.extend(address.filter(|_| is_stray).map(|it| ((class, it), now.mark)));
         let earlier = proved.or(there.filter(|_| is_stray).map(|it| (it, Proof::Address)));
-        now.step = earlier.as_ref().and_then(|(history, proof)| history.step.map(|it| (it.0, it.1.min(*proof))));
+        now.step = earlier
+            .as_ref()
+            .and_then(|(history, proof)| history.step.map(|it| (it.0, it.1.min(*proof))));
         if self.lifecycles.names(class, method) {
             if let Some((first, proof)) = now.step {
                 self.seen.add_succession((class, first, method), proof, self.test);
             }
             now.step = Some((method, Proof::Callers));
         }
-        let (before, mark) = (earlier.map(|(history, proof)| (history.facts.clone(), proof)), now.mark);
+        let (before, mark) =
+            (earlier.map(|(history, proof)| (history.facts.clone(), proof)), now.mark);
         self.open.insert(mark, Open { call: frame.call, before, now });
         mark
     }
@@ -143,12 +174,15 @@ impl<'a> Watch<'a> {
 impl<'p> Watcher<'p> for Watch<'_> {
     fn began(&mut self, world: &mut World<'p>, frame: &mut Frame<'p>, address: Option<u64>) {
         let home = self.classes.home(frame.program.function.id);
-        let Some((class, method)) = home.filter(|it| self.classes.all[it.0].methods[it.1].signature.has_self) else {
+        let Some((class, method)) =
+            home.filter(|it| self.classes.all[it.0].methods[it.1].signature.has_self)
+        else {
             return;
         };
         self.settle(world);
         let argument = frame.program.own().arguments[0];
-        let is_owned = !matches!(frame.program.data.variables[argument].ty, Ty::Reference { .. }) && frame.receiver.is_none();
+        let is_owned = !matches!(frame.program.data.variables[argument].ty, Ty::Reference { .. })
+            && frame.receiver.is_none();
         let found = match &frame.receiver {
             Some(pointer) => world.memory.fetch(pointer).mark,
             None if is_owned && frame.origin.is_some() => frame.peek(argument).mark,
@@ -158,7 +192,9 @@ impl<'p> Watcher<'p> for Watch<'_> {
         let by_address = address.and_then(|it| self.latest.get(&(class, it))).map(|it| it.0);
         let by_mark = if let Mark::Named(mark) = found { Some(mark) } else { None };
         let is_open = |mark: &u32| {
-            self.open.get(mark).is_some_and(|it| it.now.class == class && it.now.address.zip(address).is_none_or(|it| it.0 == it.1))
+            self.open.get(mark).is_some_and(|it| {
+                it.now.class == class && it.now.address.zip(address).is_none_or(|it| it.0 == it.1)
+            })
         };
         let mark = by_address.filter(is_open).or(by_mark.filter(is_open)).unwrap_or_else(|| {
             let mark = self.open(class, method, found, frame, address);
@@ -188,7 +224,8 @@ impl<'p> Watcher<'p> for Watch<'_> {
             if let (Act::Construct(fields), Event::Op(op)) = (act, event) {
                 let mut history = self.history(id);
                 fields.iter().for_each(|&it| history.facts.insert_range(facts.made_by[it].clone()));
-                history.step = self.lifecycles.names(id, method).then_some((method, Proof::Callers));
+                history.step =
+                    self.lifecycles.names(id, method).then_some((method, Proof::Callers));
                 if let Action::Build { to, .. } = frame.program.data.ops[op].action {
                     frame.mark(to, Mark::Named(history.mark));
                 }
@@ -209,9 +246,15 @@ impl<'p> Watcher<'p> for Watch<'_> {
                 }
                 Act::Use(used) => {
                     let earlier = before.as_ref().map(|it| (Span::TwoCalls, &it.0, it.1));
-                    for (span, set, proof) in [(Span::OneCall, &now.facts, Proof::Callers)].into_iter().chain(earlier) {
-                        let live = facts.read_by[class.usage.uses[used].cell].iter().filter(|it| set.contains(it.index()));
-                        live.for_each(|&fact| self.seen.add_pair((id, (span, facts.definition_of[fact], used)), proof));
+                    for (span, set, proof) in
+                        [(Span::OneCall, &now.facts, Proof::Callers)].into_iter().chain(earlier)
+                    {
+                        let live = facts.read_by[class.usage.uses[used].cell]
+                            .iter()
+                            .filter(|it| set.contains(it.index()));
+                        live.for_each(|&fact| {
+                            self.seen.add_pair((id, (span, facts.definition_of[fact], used)), proof)
+                        });
                     }
                 }
                 Act::Call(..) | Act::Construct(_) => {}
@@ -227,12 +270,16 @@ impl<'p> Watcher<'p> for Watch<'_> {
         }
         let mut history = self.open.remove(&mark).expect("it is open").now;
         // All of `self` has been replaced, and the old mark may have gone elsewhere with the value.
-        if let Some(pointer) = frame.receiver.as_ref().filter(|it| world.memory.fetch(it).mark != Mark::Named(mark)) {
+        if let Some(pointer) =
+            frame.receiver.as_ref().filter(|it| world.memory.fetch(it).mark != Mark::Named(mark))
+        {
             history.mark = self.history(history.class).mark;
             world.memory.mark(pointer, Mark::Named(history.mark));
         }
         let history = Rc::new(history);
-        self.latest.extend(history.address.map(|it| ((history.class, it), (history.mark, Some(history.clone())))));
+        self.latest.extend(
+            history.address.map(|it| ((history.class, it), (history.mark, Some(history.clone())))),
+        );
         self.resting.insert(history.mark, history);
     }
 }

@@ -16,11 +16,13 @@ pub use session::{Catalog, Gap, Session, Snapshot, Tracing};
 pub use store::{Lock, Store};
 
 use crate::calls::{CallTree, OwnerId};
+use crate::criteria::Reach;
 use crate::diagnostic::Diagnostic;
 use crate::harness::Outcome;
 use crate::project::naming::unraw;
 use crate::project::{Function, Suite};
 use cfgmark_flow::{Fingerprint, Id, Marks, Table, ids, relative_path};
+use cfgmark_flow::{Flow, cfg_fingerprint};
 use choose::{Chosen, Fate};
 use rustc_hash::FxHashMap;
 use session::{Loss, Part};
@@ -131,6 +133,12 @@ impl Recording {
     /// Whether the recorded builds were meant to trace the function.
     pub fn traces(&self, function: Function) -> bool {
         self.tracing.covers(function.marks()) || self.compiled.has(function.code.name_id)
+    }
+
+    /// What the recorded builds have of a function. Of one that has changed since, it is all.
+    pub fn reach(&self, function: Function, flow: &Flow) -> Reach {
+        let (id, compiled) = (function.code.id, &self.compiled);
+        Reach::new(flow, |cfg, on| !compiled.has(id) || compiled.has(cfg_fingerprint(id, cfg, on)))
     }
 
     /// Why the function has no probes, though it has a graph.

@@ -13,32 +13,61 @@ use std::rc::Rc;
 
 /// A method of one of these is no method of the workspace's own types.
 const STANDARD: [&str; 20] = [
-    "Vec", "String", "str", Ty::SLICE, Ty::NUMBER, "Option", "Result", "Box", "Rc", "Arc", "Cell", "RefCell", "Mutex",
-    "HashMap", "HashSet", "BTreeMap", "BTreeSet", "VecDeque", "Range", "Formatter",
+    "Vec",
+    "String",
+    "str",
+    Ty::SLICE,
+    Ty::NUMBER,
+    "Option",
+    "Result",
+    "Box",
+    "Rc",
+    "Arc",
+    "Cell",
+    "RefCell",
+    "Mutex",
+    "HashMap",
+    "HashSet",
+    "BTreeMap",
+    "BTreeSet",
+    "VecDeque",
+    "Range",
+    "Formatter",
 ];
 
 impl<'p, W: Watcher<'p>> Machine<'p, '_, W> {
     pub(super) fn link(&mut self, callee: &mut Frame<'p>, mut caller: Option<&mut Frame<'p>>) {
         let maker = match callee.program.signature() {
             Some(signature) if !signature.is_async => {
-                return caller.into_iter().for_each(|caller| self.link_function(callee, signature, caller));
+                return caller
+                    .into_iter()
+                    .for_each(|caller| self.link_function(callee, signature, caller));
             }
             Some(signature) => Maker::AsyncFunction(signature.name.clone()),
             None => Maker::Body(callee.program.function.id),
         };
-        if !caller.as_deref_mut().is_some_and(|caller| self.catch_up(caller, &maker)) && callee.caller.is_none() {
+        if !caller.as_deref_mut().is_some_and(|caller| self.catch_up(caller, &maker))
+            && callee.caller.is_none()
+        {
             // It runs on a thread of its own, whose starter may have passed no probe since.
             let mut frames = std::mem::take(&mut self.frames);
             frames.values_mut().any(|frame| self.catch_up(frame, &maker));
             self.frames = frames;
         }
         let direct = caller.as_deref_mut().and_then(|caller| self.find_invocation(caller, &maker));
-        let mut outer = std::iter::successors(caller.as_deref(), |it| self.frames.get(&it.caller?).map(|it| &**it));
+        let mut outer = std::iter::successors(caller.as_deref(), |it| {
+            self.frames.get(&it.caller?).map(|it| &**it)
+        });
         let known = || outer.find_map(|frame| frame.made.iter().find(|it| it.of == maker).cloned());
-        callee.closure = direct.as_ref().and_then(|it| it.1.clone()).or_else(known).or_else(|| self.world.made.get(&maker).cloned());
+        callee.closure = direct
+            .as_ref()
+            .and_then(|it| it.1.clone())
+            .or_else(known)
+            .or_else(|| self.world.made.get(&maker).cloned());
         let mut arguments = match (caller, &direct) {
             (Some(caller), &Some((op, ref made))) => {
-                callee.origin = Some((op, if made.is_some() { Certainty::Sure } else { Certainty::Likely }));
+                callee.origin =
+                    Some((op, if made.is_some() { Certainty::Sure } else { Certainty::Likely }));
                 self.world.arguments(caller, op, callee, None)
             }
             (Some(caller), None) => self.offer(caller, callee),
@@ -63,11 +92,18 @@ impl<'p, W: Watcher<'p>> Machine<'p, '_, W> {
     }
 
     /// The operation that calls or awaits a value of `maker`'s, with that value if it is known.
-    fn find_invocation(&mut self, caller: &mut Frame<'p>, maker: &Maker) -> Option<(OpId, Option<Rc<Made>>)> {
+    fn find_invocation(
+        &mut self,
+        caller: &mut Frame<'p>,
+        maker: &Maker,
+    ) -> Option<(OpId, Option<Rc<Made>>)> {
         let data = caller.program.data;
-        let open = ops_ahead(caller).filter(|it| can_call(&data.ops[it.1].action) && !caller.has_result(it.1));
+        let open = ops_ahead(caller)
+            .filter(|it| can_call(&data.ops[it.1].action) && !caller.has_result(it.1));
         for (rank, (at, op)) in open.collect::<Vec<_>>().into_iter().enumerate() {
-            let Action::Call(Call { callee: Callee::Value(place) | Callee::Await(place), .. }) = &data.ops[op].action else {
+            let Action::Call(Call { callee: Callee::Value(place) | Callee::Await(place), .. }) =
+                &data.ops[op].action
+            else {
                 continue;
             };
             if rank == 0 {
@@ -86,18 +122,29 @@ impl<'p, W: Watcher<'p>> Machine<'p, '_, W> {
         None
     }
 
-    fn link_function(&mut self, callee: &mut Frame<'p>, signature: &Signature, caller: &mut Frame<'p>) {
+    fn link_function(
+        &mut self,
+        callee: &mut Frame<'p>,
+        signature: &Signature,
+        caller: &mut Frame<'p>,
+    ) {
         let mut sites = ops_ahead(caller).filter(|it| !caller.has_result(it.1));
-        let mut sites = sites.by_ref().filter_map(|(at, op)| Some((at, op, self.world.fit(caller, op, signature)?)));
+        let mut sites = sites
+            .by_ref()
+            .filter_map(|(at, op)| Some((at, op, self.world.fit(caller, op, signature)?)));
         let arguments = match (sites.next(), sites.next()) {
             (Some((at, op, certainty)), other) => {
-                let is_clear = certainty == Certainty::Sure && !caller.program.data.ops[op].is_unseen;
-                let certainty = if other.is_none() || is_clear { certainty } else { Certainty::Doubtful };
+                let is_clear =
+                    certainty == Certainty::Sure && !caller.program.data.ops[op].is_unseen;
+                let certainty =
+                    if other.is_none() || is_clear { certainty } else { Certainty::Doubtful };
                 self.advance(caller, at);
                 callee.origin = Some((op, certainty));
                 self.world.arguments(caller, op, callee, Some(signature))
             }
-            _ if &*signature.name == "drop" && signature.is_of_trait => self.dropped(caller, callee, signature),
+            _ if &*signature.name == "drop" && signature.is_of_trait => {
+                self.dropped(caller, callee, signature)
+            }
             _ => self.offer(caller, callee),
         };
         self.world.receive(callee, arguments);
@@ -106,15 +153,20 @@ impl<'p, W: Watcher<'p>> Machine<'p, '_, W> {
     /// Brings the caller to the first operation that could be making a call.
     fn settle(&mut self, caller: &mut Frame<'p>, callee: &Frame<'p>) -> Option<OpId> {
         let name = callee.program.signature().map_or("", |it| &*it.name);
-        let (data, is_step) = (caller.program.data, name.starts_with("index") || name.starts_with("deref"));
+        let (data, is_step) =
+            (caller.program.data, name.starts_with("index") || name.starts_with("deref"));
         let could_call = |op: OpId| match &data.ops[op].action {
-            Action::Read { from: place, .. } | Action::Borrow { of: place, .. } | Action::Write { to: place, .. } | Action::Inspect(place) => {
-                is_step && !place.steps.is_empty()
-            }
+            Action::Read { from: place, .. }
+            | Action::Borrow { of: place, .. }
+            | Action::Write { to: place, .. }
+            | Action::Inspect(place) => is_step && !place.steps.is_empty(),
             action => can_call(action) && !caller.has_result(op),
         };
         let first = ops_ahead(caller).find(|it| could_call(it.1));
-        let end = first.or(ops_ahead(caller).filter(|it| caller.has_result(it.1)).last().map(|it| (it.0 + 1, it.1)));
+        let end = first.or(ops_ahead(caller)
+            .filter(|it| caller.has_result(it.1))
+            .last()
+            .map(|it| (it.0 + 1, it.1)));
         if let Some((end, _)) = end.filter(|it| it.0 > caller.done) {
             self.advance(caller, end);
             caller.offered = None;
@@ -127,7 +179,9 @@ impl<'p, W: Watcher<'p>> Machine<'p, '_, W> {
         if caller.offered.is_none() {
             let mut offered = Blur::default();
             ops_ahead(caller).for_each(|(_, op)| self.world.add_inputs(caller, op, &mut offered));
-            let called_by = first.map_or(caller.last, |op| caller.stamp(&mut self.world.memory, op, [offered.node, Node::NONE]));
+            let called_by = first.map_or(caller.last, |op| {
+                caller.stamp(&mut self.world.memory, op, [offered.node, Node::NONE])
+            });
             caller.offered = Some(Blur { node: called_by, ..offered });
         }
         // What one such callee gave back can be what the next is given, as in `fold`.
@@ -137,9 +191,12 @@ impl<'p, W: Watcher<'p>> Machine<'p, '_, W> {
             offered.targets.add(&returned.targets);
         }
         callee.called_by = offered.node;
-        let types = callee.program.own().arguments.iter().map(|&it| &callee.program.data.variables[it].ty);
+        let types =
+            callee.program.own().arguments.iter().map(|&it| &callee.program.data.variables[it].ty);
         let given = types.map(|ty| match ty {
-            Ty::Reference { is_mutable: false, .. } => Value::opaque(offered.node, offered.targets.shared()),
+            Ty::Reference { is_mutable: false, .. } => {
+                Value::opaque(offered.node, offered.targets.shared())
+            }
             ty if crate::data::is_number(ty) => Value::plain(offered.node),
             _ => offered.clone().value(),
         });
@@ -147,17 +204,31 @@ impl<'p, W: Watcher<'p>> Machine<'p, '_, W> {
     }
 
     /// A destructor is taken to be of the caller's last variable that is named as having its type.
-    fn dropped(&mut self, caller: &mut Frame<'p>, callee: &mut Frame<'p>, signature: &Signature) -> Vec<Value> {
+    fn dropped(
+        &mut self,
+        caller: &mut Frame<'p>,
+        callee: &mut Frame<'p>,
+        signature: &Signature,
+    ) -> Vec<Value> {
         let mut variables = caller.program.variables_of_types.iter().rev();
-        let Some(&(variable, _)) = variables.find(|it| Some(&it.1) == signature.owner.as_ref()) else {
+        let Some(&(variable, _)) = variables.find(|it| Some(&it.1) == signature.owner.as_ref())
+        else {
             return self.offer(caller, callee);
         };
         self.settle(caller, callee);
         callee.called_by = caller.last;
-        vec![Value::pointer(Node::NONE, Pointer::to(caller.home(&mut self.world.globals, variable), Hold::Mutable))]
+        vec![Value::pointer(
+            Node::NONE,
+            Pointer::to(caller.home(&mut self.world.globals, variable), Hold::Mutable),
+        )]
     }
 
-    pub(super) fn hand_back(&mut self, callee: &mut Frame<'p>, caller: Option<&mut Frame<'p>>, how: Ending) {
+    pub(super) fn hand_back(
+        &mut self,
+        callee: &mut Frame<'p>,
+        caller: Option<&mut Frame<'p>>,
+        how: Ending,
+    ) {
         let result = match how {
             Ending::Panicked | Ending::Lost => Value::plain(self.failure.unwrap_or_default()),
             _ => std::mem::take(&mut callee.result),
@@ -182,16 +253,30 @@ impl<'p> World<'p> {
     /// How surely `op` is a call of a function with this signature, if it can be one.
     fn fit(&self, caller: &Frame, op: OpId, signature: &Signature) -> Option<Certainty> {
         let (name, count) = match &caller.program.data.ops[op].action {
-            Action::Call(Call { callee: Callee::Method { name, .. }, arguments, .. }) if signature.has_self => (&**name, arguments.len() + 1),
-            Action::Call(Call { callee: Callee::Function { name, .. }, arguments, .. }) => (&**name, arguments.len()),
-            Action::Compute { from, method: Some(name), .. } if signature.is_of_trait => (*name, from.len()),
+            Action::Call(Call { callee: Callee::Method { name, .. }, arguments, .. })
+                if signature.has_self =>
+            {
+                (&**name, arguments.len() + 1)
+            }
+            Action::Call(Call { callee: Callee::Function { name, .. }, arguments, .. }) => {
+                (&**name, arguments.len())
+            }
+            Action::Compute { from, method: Some(name), .. } if signature.is_of_trait => {
+                (*name, from.len())
+            }
             _ => return None,
         };
         (name == &*signature.name && count == signature.parameters.len()).then_some(())?;
         let declared = self.programs.declared;
         match (&caller.program.facts(op).owner, &signature.owner) {
             (Some(named), Some(own)) if named == own => Some(Certainty::Sure),
-            (Some(named), Some(own)) if declared.has_type(own) && (STANDARD.contains(&&**named) || (declared.has_type(named) && !declared.has_deref(named))) => None,
+            (Some(named), Some(own))
+                if declared.has_type(own)
+                    && (STANDARD.contains(&&**named)
+                        || (declared.has_type(named) && !declared.has_deref(named))) =>
+            {
+                None
+            }
             (Some(named), None) if named.starts_with(char::is_uppercase) => None,
             (_, None) => Some(Certainty::Sure),
             _ => Some(Certainty::Likely),
@@ -206,7 +291,13 @@ impl<'p> World<'p> {
     }
 
     /// They are left where they are, in case untraced code lies between the two calls.
-    fn arguments(&mut self, caller: &mut Frame, op: OpId, callee: &mut Frame, signature: Option<&Signature>) -> Vec<Value> {
+    fn arguments(
+        &mut self,
+        caller: &mut Frame,
+        op: OpId,
+        callee: &mut Frame,
+        signature: Option<&Signature>,
+    ) -> Vec<Value> {
         let (mut values, mut chosen_by) = (Vec::new(), Node::NONE);
         let is_sure = callee.origin.is_some_and(|it| it.1 == Certainty::Sure);
         let temporaries = match &caller.program.data.ops[op].action {
@@ -225,7 +316,9 @@ impl<'p> World<'p> {
             Action::Compute { from, .. } => from,
             _ => unreachable!("no other operation makes a call by name"),
         };
-        values.extend(temporaries.iter().map(|&it| if is_sure { caller.take(it) } else { caller.peek(it) }));
+        values.extend(
+            temporaries.iter().map(|&it| if is_sure { caller.take(it) } else { caller.peek(it) }),
+        );
         callee.called_by = caller.stamp(&mut self.memory, op, [chosen_by, Node::NONE]);
         values
     }
@@ -249,7 +342,13 @@ impl<'p> World<'p> {
             callee.receiver = Some(spot.at);
         }
         callee.last = callee.called_by;
-        callee.program.own().arguments.iter().zip(arguments).for_each(|(&slot, value)| callee.put(slot, value));
+        callee
+            .program
+            .own()
+            .arguments
+            .iter()
+            .zip(arguments)
+            .for_each(|(&slot, value)| callee.put(slot, value));
     }
 }
 

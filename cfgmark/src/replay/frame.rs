@@ -66,7 +66,11 @@ enum Slot {
 }
 
 impl<'p> Frame<'p> {
-    pub(super) fn new(program: &'p Program<'p>, call: CallNumber, caller: Option<CallNumber>) -> Frame<'p> {
+    pub(super) fn new(
+        program: &'p Program<'p>,
+        call: CallNumber,
+        caller: Option<CallNumber>,
+    ) -> Frame<'p> {
         Frame {
             program,
             call,
@@ -159,16 +163,28 @@ impl<'p> Frame<'p> {
             return home.clone();
         }
         match &self.program.data.variables[variable] {
-            Variable { origin: Origin::Global, name: Some(name), .. } => globals.entry(name.clone()).or_default().clone(),
+            Variable { origin: Origin::Global, name: Some(name), .. } => {
+                globals.entry(name.clone()).or_default().clone()
+            }
             _ => {
                 let captures = self.closure.iter().flat_map(|it| &it.captures);
-                captures.clone().find(|it| it.0 == variable).map(|it| it.1.clone()).unwrap_or_default()
+                captures
+                    .clone()
+                    .find(|it| it.0 == variable)
+                    .map(|it| it.1.clone())
+                    .unwrap_or_default()
             }
         }
     }
 
     /// Also whether the steps after the first `outer` went through a reference without saying so.
-    pub(super) fn locate(&mut self, memory: &mut Memory, globals: &mut Globals, place: &Place, outer: usize) -> (Spot, bool) {
+    pub(super) fn locate(
+        &mut self,
+        memory: &mut Memory,
+        globals: &mut Globals,
+        place: &Place,
+        outer: usize,
+    ) -> (Spot, bool) {
         let (mut spot, mut is_lent) = (Spot::of(self.home(globals, place.root)), false);
         for (position, step) in place.steps.iter().enumerate() {
             let key = match step {
@@ -186,7 +202,11 @@ impl<'p> Frame<'p> {
                     spot.by = memory.log.join(spot.by, index);
                     match position {
                         Position::Literal(number) => Some(Key(*number)),
-                        Position::Noted(id) => self.indexes.iter().rfind(|it| it.0 as usize == id.index()).map(|it| Key(it.1)),
+                        Position::Noted(id) => self
+                            .indexes
+                            .iter()
+                            .rfind(|it| it.0 as usize == id.index())
+                            .map(|it| Key(it.1)),
                         Position::Range | Position::Unknown => None,
                     }
                 }

@@ -56,7 +56,11 @@ impl Log {
 
     pub fn join_all(&mut self, nodes: &[Node]) -> Node {
         let latest = nodes.iter().copied().max().unwrap_or_default();
-        if nodes.iter().all(|&it| it == latest || !it.is_some()) { latest } else { self.add(None, nodes) }
+        if nodes.iter().all(|&it| it == latest || !it.is_some()) {
+            latest
+        } else {
+            self.add(None, nodes)
+        }
     }
 
     /// With a site, the node is one time that the operation there was done.
@@ -85,10 +89,15 @@ impl Log {
         let (mut starts, mut sources) = (Vec::new(), Vec::new());
         for number in (0..=self.packed.len()).rev() {
             let first = number * NODES_PER_BLOCK as usize + 1;
-            if !wanted.contains_any_in_range(first..wanted.len().min(first + NODES_PER_BLOCK as usize)) {
+            if !wanted
+                .contains_any_in_range(first..wanted.len().min(first + NODES_PER_BLOCK as usize))
+            {
                 continue;
             }
-            let unpacked = self.packed.get(number).map(|it| lz4_flex::block::decompress(&it.0, it.1).expect("it was packed here"));
+            let unpacked = self
+                .packed
+                .get(number)
+                .map(|it| lz4_flex::block::decompress(&it.0, it.1).expect("it was packed here"));
             let block = unpacked.as_deref().unwrap_or(&self.open);
             let mut rest = block;
             let take = |rest: &mut &[u8]| take_number(rest).expect("it was written here") as u32;
@@ -104,7 +113,8 @@ impl Log {
                 }
                 let mut rest = &block[start..];
                 let site = take(&mut rest).checked_sub(1).map(|it| SiteId::new(it as usize));
-                let distances = std::iter::repeat_with(|| take(&mut rest)).take_while(|&it| it != 0);
+                let distances =
+                    std::iter::repeat_with(|| take(&mut rest)).take_while(|&it| it != 0);
                 sources.clear();
                 sources.extend(distances.map(|distance| Node(node as u32 - distance)));
                 sources.iter().for_each(|source| wanted.insert(source.0 as usize));
@@ -131,7 +141,10 @@ fn a_sweep_finds_what_a_search_of_the_whole_graph_does() {
     }
     let mut found = Vec::new();
     log.sweep(&roots, |node, site, sources| {
-        assert_eq!((site, sources), (Some(SiteId::new((node.0 as usize - 1) % 300)), &graph[node.0 as usize][..]));
+        assert_eq!(
+            (site, sources),
+            (Some(SiteId::new((node.0 as usize - 1) % 300)), &graph[node.0 as usize][..])
+        );
         found.push(node);
     });
     assert!(found.len() > 100 && found.iter().rev().eq(&expected));

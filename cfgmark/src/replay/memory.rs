@@ -36,7 +36,12 @@ pub struct Blur {
 
 impl Spot {
     pub fn of(home: Rc<Home>) -> Spot {
-        Spot { at: Pointer::to(home, Hold::Mutable), by: Node::NONE, is_exact: true, is_lent: false }
+        Spot {
+            at: Pointer::to(home, Hold::Mutable),
+            by: Node::NONE,
+            is_exact: true,
+            is_lent: false,
+        }
     }
 }
 
@@ -67,7 +72,9 @@ impl Memory {
         let mark = if whole.mark == Mark::Fresh { Mark::Fresh } else { Mark::None };
         match &whole.kind {
             Kind::Opaque(targets) => Value { mark, ..Value::opaque(whole.own, targets.clone()) },
-            Kind::Parts(parts) if !parts.is_complete => Value { mark, ..Value::opaque(whole.own, parts.rest.clone()) },
+            Kind::Parts(parts) if !parts.is_complete => {
+                Value { mark, ..Value::opaque(whole.own, parts.rest.clone()) }
+            }
             _ => self.blur(whole).value(),
         }
     }
@@ -111,7 +118,10 @@ impl Memory {
     }
 
     pub fn borrow(&mut self, spot: Spot, hold: Hold) -> Value {
-        let at = Pointer { hold: hold.min(if spot.at.hold == Hold::Counted { Hold::Shared } else { spot.at.hold }), ..spot.at };
+        let at = Pointer {
+            hold: hold.min(if spot.at.hold == Hold::Counted { Hold::Shared } else { spot.at.hold }),
+            ..spot.at
+        };
         if spot.is_exact {
             return Value::pointer(spot.by, at);
         }
@@ -134,7 +144,9 @@ impl Memory {
     pub fn deep(&mut self, value: &Value) -> Node {
         match &value.kind {
             _ if !self.log.is_kept() => Node::NONE,
-            Kind::Opaque(targets) if targets.all().is_empty() => self.log.join(value.via, value.own),
+            Kind::Opaque(targets) if targets.all().is_empty() => {
+                self.log.join(value.via, value.own)
+            }
             _ => self.search(value, None),
         }
     }
@@ -158,11 +170,13 @@ impl Memory {
             nodes.push(summary.node);
             nodes.extend(summary.loose.all().iter().map(|it| it.home.changed.get()));
             for found in [&summary.exact, &summary.loose] {
-                targets.iter_mut().for_each(|all| all.add(&if can_write { found.clone() } else { found.shared() }));
+                targets.iter_mut().for_each(|all| {
+                    all.add(&if can_write { found.clone() } else { found.shared() })
+                });
             }
             for pointer in summary.exact.all() {
                 let is_again = pointer.home.visited.replace(self.searches) == self.searches;
-                
+
                 if !is_again || !seen.iter().rev().any(|it| it.is_same(pointer)) {
                     seen.push(pointer.clone());
                     let pointee = self.fetch(pointer);
@@ -176,16 +190,26 @@ impl Memory {
     fn summary(&mut self, value: &Value) -> Summary {
         let mut summary = match &value.kind {
             Kind::Opaque(targets) => Summary { loose: targets.clone(), ..Summary::default() },
-            Kind::Pointer(to) | Kind::Cursor(to, ..) => Summary { exact: Targets::one((**to).clone()), ..Summary::default() },
-            Kind::Parts(parts) => parts.summary.get_or_init(|| {
-                let mut all = parts.of_many.clone();
-                all.loose.add(&parts.rest);
-                self.sum_up(all, parts.few.iter().map(|it| &it.1))
-            }).clone(),
+            Kind::Pointer(to) | Kind::Cursor(to, ..) => {
+                Summary { exact: Targets::one((**to).clone()), ..Summary::default() }
+            }
+            Kind::Parts(parts) => parts
+                .summary
+                .get_or_init(|| {
+                    let mut all = parts.of_many.clone();
+                    all.loose.add(&parts.rest);
+                    self.sum_up(all, parts.few.iter().map(|it| &it.1))
+                })
+                .clone(),
             Kind::Made(made) => {
-                let mut all = Summary { loose: Targets::one(Pointer::to(made.outlet.clone(), Hold::Shared)), ..Summary::default() };
+                let mut all = Summary {
+                    loose: Targets::one(Pointer::to(made.outlet.clone(), Hold::Shared)),
+                    ..Summary::default()
+                };
                 // What a closure reads shows in its own operations, if they are followed.
-                made.captures.iter().filter(|it| it.2 == Hold::Mutable).for_each(|it| all.loose.add(&Targets::one(Pointer::to(it.1.clone(), Hold::Shared))));
+                made.captures.iter().filter(|it| it.2 == Hold::Mutable).for_each(|it| {
+                    all.loose.add(&Targets::one(Pointer::to(it.1.clone(), Hold::Shared)))
+                });
                 self.sum_up(all, made.arguments.iter())
             }
         };
@@ -205,21 +229,33 @@ impl Memory {
     }
 
     /// Changes the value at a pointer in place.
-    pub fn update<T>(&mut self, at: &Pointer, change: impl FnOnce(&mut Memory, &mut Value) -> T) -> T {
+    pub fn update<T>(
+        &mut self,
+        at: &Pointer,
+        change: impl FnOnce(&mut Memory, &mut Value) -> T,
+    ) -> T {
         let mut whole = at.home.value.take();
         let result = self.update_within(&mut whole, &at.path, change);
         at.home.value.replace(whole);
         result
     }
 
-    fn update_within<T>(&mut self, whole: &mut Value, path: &[Key], change: impl FnOnce(&mut Memory, &mut Value) -> T) -> T {
+    fn update_within<T>(
+        &mut self,
+        whole: &mut Value,
+        path: &[Key],
+        change: impl FnOnce(&mut Memory, &mut Value) -> T,
+    ) -> T {
         let Some((&key, further)) = path.split_first() else { return change(self, whole) };
         if let Mark::Named(name) = whole.mark {
             self.disturbed.push((name, Some(key)));
         }
         if !matches!(whole.kind, Kind::Parts(_)) {
-            let Value { own, kind: Kind::Opaque(rest), .. } = self.unlisted(whole) else { unreachable!("what is unlisted is opaque") };
-            (whole.own, whole.kind) = (own, Kind::Parts(Rc::new(Parts { rest, ..Parts::default() })));
+            let Value { own, kind: Kind::Opaque(rest), .. } = self.unlisted(whole) else {
+                unreachable!("what is unlisted is opaque")
+            };
+            (whole.own, whole.kind) =
+                (own, Kind::Parts(Rc::new(Parts { rest, ..Parts::default() })));
         }
         let Kind::Parts(parts) = &mut whole.kind else { unreachable!("it has been given parts") };
         let parts = Rc::make_mut(parts);
@@ -234,7 +270,8 @@ impl Memory {
         let of_many = std::mem::take(&mut parts.of_many);
         let (part, is_among_many) = parts.entry(key, || unlisted);
         let result = self.update_within(part, further, change);
-        parts.of_many = if is_among_many { self.sum_up(of_many, std::iter::once(&*part)) } else { of_many };
+        parts.of_many =
+            if is_among_many { self.sum_up(of_many, std::iter::once(&*part)) } else { of_many };
         result
     }
 

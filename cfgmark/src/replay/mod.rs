@@ -44,7 +44,14 @@ pub trait Watcher<'p> {
     /// This comes before an operation is done.
     fn before(&mut self, _world: &mut World<'p>, _frame: &mut Frame<'p>, _op: OpId) {}
     /// For an operation, `node` is that time that it was done, if it has one.
-    fn passed(&mut self, _world: &mut World<'p>, _frame: &mut Frame<'p>, _event: Event, _node: Node) {}
+    fn passed(
+        &mut self,
+        _world: &mut World<'p>,
+        _frame: &mut Frame<'p>,
+        _event: Event,
+        _node: Node,
+    ) {
+    }
     fn left(&mut self, _world: &mut World<'p>, _frame: &mut Frame<'p>, _how: Ending) {}
 }
 
@@ -81,12 +88,18 @@ struct Machine<'p, 'w, W> {
     failure: Option<Node>,
 }
 
-pub fn replay<'p>(programs: &'p Programs<'p>, run: &TestRun, keep: Keep, watcher: &mut impl Watcher<'p>) -> Result<Replayed> {
+pub fn replay<'p>(
+    programs: &'p Programs<'p>,
+    run: &TestRun,
+    keep: Keep,
+    watcher: &mut impl Watcher<'p>,
+) -> Result<Replayed> {
     let memory = Memory::new(if keep == Keep::Nothing { Log::default() } else { Log::keeping() });
     let (globals, made, oracles) = Default::default();
     let world = World { programs, memory, keep, globals, made, oracles };
     let panic = run.last_panic().map(|it| (&*it.file, it.line));
-    let mut machine = Machine { world, watcher, frames: FxHashMap::default(), panic, failure: None };
+    let mut machine =
+        Machine { world, watcher, frames: FxHashMap::default(), panic, failure: None };
     // Most moments are of the same call as the one before, which is kept out of the map.
     let mut current = None;
     run.trace.read(|moment| {
@@ -114,19 +127,25 @@ impl<'p, W: Watcher<'p>> Machine<'p, '_, W> {
                 return *current = Some(frame);
             }
             Moment::Suspend { .. } | Moment::Resume { .. } => return,
-            Moment::Probe { call, .. } | Moment::Note { call, .. } | Moment::Leave { call, .. } => call,
+            Moment::Probe { call, .. } | Moment::Note { call, .. } | Moment::Leave { call, .. } => {
+                call
+            }
         };
         self.switch(current, Some(call));
         let Some(frame) = current else { return };
         match moment {
-            Moment::Note { site, value, .. } if site <= frame.program.data.self_site() => match value.read() {
-                Some(Shown::Address { at, size }) => self.begin(frame, Some(at).filter(|_| size > 0)),
-                Some(Shown::Natural(index)) => {
-                    frame.indexes.retain(|it| it.0 != site);
-                    frame.indexes.push((site, index as u64));
+            Moment::Note { site, value, .. } if site <= frame.program.data.self_site() => {
+                match value.read() {
+                    Some(Shown::Address { at, size }) => {
+                        self.begin(frame, Some(at).filter(|_| size > 0))
+                    }
+                    Some(Shown::Natural(index)) => {
+                        frame.indexes.retain(|it| it.0 != site);
+                        frame.indexes.push((site, index as u64));
+                    }
+                    _ => {}
                 }
-                _ => {}
-            },
+            }
             Moment::Probe { probe, .. } => {
                 self.go_on(frame, Then::Probe(probe));
                 (frame.probe, frame.done, frame.callee_panicked) = (probe, 0, false);
@@ -166,7 +185,9 @@ impl<'p, W: Watcher<'p>> Machine<'p, '_, W> {
                 self.watcher.before(&mut self.world, frame, op);
                 self.world.perform(frame, op)
             }
-            Event::Begin(link) if self.world.keep == Keep::Relevant => self.world.pass_over(frame, link),
+            Event::Begin(link) if self.world.keep == Keep::Relevant => {
+                self.world.pass_over(frame, link)
+            }
             _ => Node::NONE,
         };
         self.watcher.passed(&mut self.world, frame, event, node);
@@ -207,19 +228,29 @@ impl<'p, W: Watcher<'p>> Machine<'p, '_, W> {
         let (program, way) = (frame.program, open_way(frame));
         let ahead = || ops_ahead(frame).map(|(at, op)| (at, &program.data.ops[op]));
         let text = &program.function.file.text;
-        let line = self.panic.filter(|it| text.name.ends_with(it.0) || it.0.ends_with(&text.name)).map(|it| it.1);
+        let line = self
+            .panic
+            .filter(|it| text.name.ends_with(it.0) || it.0.ends_with(&text.name))
+            .map(|it| it.1);
         let is_on_line = |op: &cfgmark_flow::data::Op| {
-            line.is_some_and(|it| (text.source.line(op.span.start)..=text.source.line(op.span.end)).contains(&it))
+            line.is_some_and(|it| {
+                (text.source.line(op.span.start)..=text.source.line(op.span.end)).contains(&it)
+            })
         };
         let last = match then {
             Then::Nothing => None,
             _ if frame.callee_panicked => None,
             Then::Panicked | Then::Lost => {
-                let failing = || ahead().filter(|it| !matches!(it.1.action, Action::Return(_) | Action::Test(_)));
-                let check = failing().find(|it| matches!(it.1.action, Action::Check(_)) && is_on_line(it.1));
+                let failing = || {
+                    ahead().filter(|it| !matches!(it.1.action, Action::Return(_) | Action::Test(_)))
+                };
+                let check = failing()
+                    .find(|it| matches!(it.1.action, Action::Check(_)) && is_on_line(it.1));
                 check.or(failing().filter(|it| is_on_line(it.1)).last()).or(failing().last())
             }
-            Then::Left | Then::Probe(_) => ahead().filter(|it| matches!(it.1.action, Action::Opaque { .. })).last(),
+            Then::Left | Then::Probe(_) => {
+                ahead().filter(|it| matches!(it.1.action, Action::Opaque { .. })).last()
+            }
         };
         let end = last.map_or(0, |it| it.0 + 1);
         let is_check = last.is_some_and(|it| matches!(it.1.action, Action::Check(_)));
@@ -230,7 +261,9 @@ impl<'p, W: Watcher<'p>> Machine<'p, '_, W> {
         }
         let mut causes = Vec::new();
         while frame.done < end {
-            if let Event::Op(op) = way[frame.done] && (!is_check || frame.done + 1 == end) {
+            if let Event::Op(op) = way[frame.done]
+                && (!is_check || frame.done + 1 == end)
+            {
                 causes.push(self.world.inputs(frame, op));
             }
             self.advance(frame, frame.done + 1);
@@ -250,8 +283,13 @@ impl<'p, W: Watcher<'p>> Machine<'p, '_, W> {
         self.watcher.left(&mut self.world, frame, how);
         if frame.caller.is_none() && frame.program.is_test_code && frame.closure.is_none() {
             let result = self.world.memory.deep(&frame.result);
-            let returns_error = !matches!(&frame.program.own().returns, cfgmark_flow::data::Ty::Tuple(_));
-            self.failure = self.failure.filter(|_| how != Ending::Left).or(returns_error.then_some(result)).or(self.failure);
+            let returns_error =
+                !matches!(&frame.program.own().returns, cfgmark_flow::data::Ty::Tuple(_));
+            self.failure = self
+                .failure
+                .filter(|_| how != Ending::Left)
+                .or(returns_error.then_some(result))
+                .or(self.failure);
             self.world.oracles.extend(self.failure.filter(|_| how == Ending::Panicked));
         }
     }

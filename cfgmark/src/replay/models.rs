@@ -39,7 +39,9 @@ impl Model {
         let (name, count) = (call.callee.name().map_or("", |it| &**it), call.arguments.len());
         if let Callee::Function { .. } = call.callee {
             return match (owner.unwrap_or_default(), name, count) {
-                ("Box" | "Cell" | "RefCell" | "Mutex" | "RwLock" | "Pin", "new" | "pin", 1) => Model::Wrap,
+                ("Box" | "Cell" | "RefCell" | "Mutex" | "RwLock" | "Pin", "new" | "pin", 1) => {
+                    Model::Wrap
+                }
                 ("Rc" | "Arc", "new", 1) => Model::Count,
                 ("Vec", "new" | "with_capacity", _) => Model::EmptyList,
                 (_, "channel" | "sync_channel" | "unbounded" | "bounded", _) => Model::Channel,
@@ -55,7 +57,9 @@ impl Model {
             ("set" | "replace", 1) if is_cell => Model::Replace,
             ("take", 0) if is_cell || owner == Some("Option") => Model::Replace,
             ("as_ref" | "as_slice" | "as_deref" | "borrow", 0) => Model::View(Hold::Shared),
-            ("as_mut" | "as_mut_slice" | "as_deref_mut" | "borrow_mut" | "by_ref", 0) => Model::View(Hold::Mutable),
+            ("as_mut" | "as_mut_slice" | "as_deref_mut" | "borrow_mut" | "by_ref", 0) => {
+                Model::View(Hold::Mutable)
+            }
             ("lock", 0) => Model::Lock,
             ("unwrap" | "unwrap_err", 0) | ("expect" | "expect_err", 1) => Model::Unwrap,
             ("len" | "is_empty" | "is_some" | "is_none" | "is_ok" | "is_err", 0) => Model::Shape,
@@ -78,7 +82,10 @@ impl Model {
     }
 
     pub fn lends(self) -> bool {
-        matches!(self, Model::Lend | Model::View(Hold::Mutable) | Model::Walk(Hold::Mutable) | Model::Lock)
+        matches!(
+            self,
+            Model::Lend | Model::View(Hold::Mutable) | Model::Walk(Hold::Mutable) | Model::Lock
+        )
     }
 
     pub fn changes_inside(self) -> bool {
@@ -88,7 +95,12 @@ impl Model {
 
 impl<'p> World<'p> {
     /// The result and the call's node, unless what is known of the values is not enough.
-    pub(super) fn model(&mut self, frame: &mut Frame<'p>, id: OpId, call: &Call) -> Option<(Value, Node)> {
+    pub(super) fn model(
+        &mut self,
+        frame: &mut Frame<'p>,
+        id: OpId,
+        call: &Call,
+    ) -> Option<(Value, Node)> {
         let model = frame.program.facts(id).model;
         if matches!(model, Model::None | Model::Lend | Model::ChangeInside) {
             return None;
@@ -110,7 +122,11 @@ impl<'p> World<'p> {
             Kind::Parts(parts) if spot.is_exact => parts.length,
             _ => None,
         };
-        let shallow = if matches!(model, Model::View(_) | Model::Lock | Model::Replace) { Node::NONE } else { self.memory.log.join(own.via, own.own) };
+        let shallow = if matches!(model, Model::View(_) | Model::Lock | Model::Replace) {
+            Node::NONE
+        } else {
+            self.memory.log.join(own.via, own.own)
+        };
         let node = frame.stamp(&mut self.memory, id, [shallow, Node::NONE]);
         let value = match (model, length, &own.kind) {
             (Model::View(hold), ..) => self.inside(spot, hold),
@@ -118,7 +134,11 @@ impl<'p> World<'p> {
             (Model::Shape, _, Kind::Parts(_)) => Value::plain(node),
             (Model::Unwrap, ..) => {
                 self.memory.enter(&mut spot, Some(Key::PAYLOAD));
-                if is_lent { self.memory.borrow(spot, Hold::Mutable) } else { self.memory.load(&spot) }
+                if is_lent {
+                    self.memory.borrow(spot, Hold::Mutable)
+                } else {
+                    self.memory.load(&spot)
+                }
             }
             (Model::Replace, ..) if self.is_sole(&spot) => {
                 let new = call.arguments.first().map(|&it| frame.take(it)).unwrap_or_default();
@@ -134,22 +154,41 @@ impl<'p> World<'p> {
             }
             (Model::Pop, Some(length @ 1..), _) => {
                 drop(own);
-                let last = Pointer { path: spot.at.path.iter().copied().chain([Key(u64::from(length) - 1)]).collect(), ..spot.at.clone() };
+                let last = Pointer {
+                    path: spot
+                        .at
+                        .path
+                        .iter()
+                        .copied()
+                        .chain([Key(u64::from(length) - 1)])
+                        .collect(),
+                    ..spot.at.clone()
+                };
                 let element = self.memory.fetch(&last);
                 self.resize(&spot.at, node, length - 1, None);
                 Value::wrapping(node, element)
             }
-            (Model::Walk(hold), Some(_), _) => cursor(Pointer { hold: hold.min(spot.at.hold), ..spot.at }, true),
+            (Model::Walk(hold), Some(_), _) => {
+                cursor(Pointer { hold: hold.min(spot.at.hold), ..spot.at }, true)
+            }
             (Model::IntoWalk, Some(_), _) if is_lent => cursor(spot.at, true),
             (Model::IntoWalk, Some(_), _) => cursor(Pointer::to(own.housed(), Hold::Shared), false),
             (Model::IntoWalk, _, Kind::Cursor(..)) if !is_lent => own,
-            (Model::Next, _, Kind::Cursor(list, position, lends)) => return Some(self.next(frame, id, &spot, list, *position, *lends)),
+            (Model::Next, _, Kind::Cursor(list, position, lends)) => {
+                return Some(self.next(frame, id, &spot, list, *position, *lends));
+            }
             _ => return None,
         };
         Some((Value { via: self.memory.log.join(value.via, node), ..value }, node))
     }
 
-    fn function_model(&mut self, model: Model, node: Node, first: Option<Value>, second: Option<Value>) -> Option<Value> {
+    fn function_model(
+        &mut self,
+        model: Model,
+        node: Node,
+        first: Option<Value>,
+        second: Option<Value>,
+    ) -> Option<Value> {
         let mut lent = |value: &Option<Value>| {
             let mut spot = Spot::of(value.clone()?.housed());
             self.memory.follow(&mut spot).filter(|it| *it == Hold::Mutable).map(|_| spot)
@@ -157,9 +196,16 @@ impl<'p> World<'p> {
         let spots = [lent(&first), lent(&second)].map(|it| it.filter(|it| self.is_sole(it)));
         let value = match (model, spots) {
             (Model::Wrap, _) => first?,
-            (Model::Count, _) => Value::pointer(Node::NONE, Pointer::to(first?.housed(), Hold::Counted)),
-            (Model::EmptyList, _) => Value::of_parts(Node::NONE, Parts { is_complete: true, length: Some(0), ..Parts::default() }),
-            (Model::Channel, _) => Value::opaque(Node::NONE, Targets::one(Pointer::to(Rc::default(), Hold::Counted))),
+            (Model::Count, _) => {
+                Value::pointer(Node::NONE, Pointer::to(first?.housed(), Hold::Counted))
+            }
+            (Model::EmptyList, _) => Value::of_parts(
+                Node::NONE,
+                Parts { is_complete: true, length: Some(0), ..Parts::default() },
+            ),
+            (Model::Channel, _) => {
+                Value::opaque(Node::NONE, Targets::one(Pointer::to(Rc::default(), Hold::Counted)))
+            }
             (Model::Replace, [Some(spot), _]) => {
                 let old = self.memory.load(&spot);
                 self.replace(&spot, second.unwrap_or_default(), node);
@@ -167,7 +213,10 @@ impl<'p> World<'p> {
             }
             (Model::SwapBoth, [Some(left), Some(right)]) => {
                 let values = [&right, &left].map(|it| self.memory.load(it));
-                [left, right].iter().zip(values).for_each(|(spot, value)| self.replace(spot, value, node));
+                [left, right]
+                    .iter()
+                    .zip(values)
+                    .for_each(|(spot, value)| self.replace(spot, value, node));
                 Value::default()
             }
             _ => return None,
@@ -177,7 +226,8 @@ impl<'p> World<'p> {
 
     /// Whether the value at a spot is surely there, and does not stand for a pointer to another.
     fn is_sole(&mut self, spot: &Spot) -> bool {
-        spot.is_exact && !matches!(&self.memory.fetch(&spot.at).kind, Kind::Opaque(to) if !to.all().is_empty())
+        spot.is_exact
+            && !matches!(&self.memory.fetch(&spot.at).kind, Kind::Opaque(to) if !to.all().is_empty())
     }
 
     fn replace(&mut self, spot: &Spot, new: Value, node: Node) {
@@ -194,15 +244,27 @@ impl<'p> World<'p> {
             spot.at.hold = Hold::Mutable;
             if let Kind::Opaque(targets) = &self.memory.fetch(&spot.at).kind {
                 let mut all = Targets::one(spot.at.clone());
-                targets.all().iter().for_each(|it| all.add(&Targets::one(Pointer { hold, ..it.clone() })));
+                targets
+                    .all()
+                    .iter()
+                    .for_each(|it| all.add(&Targets::one(Pointer { hold, ..it.clone() })));
                 let own = self.memory.load(&spot);
-                return if targets.all().is_empty() { self.memory.borrow(spot, hold) } else { Value::opaque(self.memory.deep(&own), all) };
+                return if targets.all().is_empty() {
+                    self.memory.borrow(spot, hold)
+                } else {
+                    Value::opaque(self.memory.deep(&own), all)
+                };
             }
         }
         self.memory.borrow(spot, hold)
     }
 
-    fn clone_of(&mut self, frame: &mut Frame<'p>, id: OpId, mut spot: Spot) -> Option<(Value, Node)> {
+    fn clone_of(
+        &mut self,
+        frame: &mut Frame<'p>,
+        id: OpId,
+        mut spot: Spot,
+    ) -> Option<(Value, Node)> {
         let mut value = self.memory.load(&spot);
         for _ in 0..4 {
             if matches!(&value.kind, Kind::Pointer(it) if it.hold != Hold::Counted) {
@@ -213,8 +275,17 @@ impl<'p> World<'p> {
         let via = frame.stamp(&mut self.memory, id, [value.via, Node::NONE]);
         // The objects inside a clone are new ones, and must not take the names of the old.
         let is_shared = matches!(&value.kind, Kind::Pointer(_) | Kind::Opaque(_));
-        let kind = if self.keep == Keep::Nothing && !is_shared { Kind::default() } else { value.kind };
-        Some((Value { via, own: value.own, kind, mark: if is_shared { Mark::None } else { Mark::Fresh } }, via))
+        let kind =
+            if self.keep == Keep::Nothing && !is_shared { Kind::default() } else { value.kind };
+        Some((
+            Value {
+                via,
+                own: value.own,
+                kind,
+                mark: if is_shared { Mark::None } else { Mark::Fresh },
+            },
+            via,
+        ))
     }
 
     /// With an `element`, that becomes the last.
@@ -229,18 +300,28 @@ impl<'p> World<'p> {
         });
     }
 
-    fn next(&mut self, frame: &mut Frame<'p>, id: OpId, cursor: &Spot, list: &Rc<Pointer>, position: u32, lends: bool) -> (Value, Node) {
+    fn next(
+        &mut self,
+        frame: &mut Frame<'p>,
+        id: OpId,
+        cursor: &Spot,
+        list: &Rc<Pointer>,
+        position: u32,
+        lends: bool,
+    ) -> (Value, Node) {
         let (own, whole) = (self.memory.load(cursor), self.memory.fetch(list));
         let sources = [self.memory.log.join(own.via, own.own), self.memory.shallow(&whole)];
         let node = frame.stamp(&mut self.memory, id, sources);
         let kind = Kind::Cursor(list.clone(), position + 1, lends);
         self.memory.store(cursor, Value { own: node, kind, ..Value::default() });
-        if matches!(&whole.kind, Kind::Parts(parts) if parts.length.is_some_and(|it| position >= it)) {
+        if matches!(&whole.kind, Kind::Parts(parts) if parts.length.is_some_and(|it| position >= it))
+        {
             return (Value::plain(node), node);
         }
         let mut spot = Spot { at: (**list).clone(), by: node, ..cursor.clone() };
         self.memory.enter(&mut spot, Some(Key(position.into())));
-        let item = if lends { self.memory.borrow(spot, list.hold) } else { self.memory.load(&spot) };
+        let item =
+            if lends { self.memory.borrow(spot, list.hold) } else { self.memory.load(&spot) };
         (Value::wrapping(node, item), node)
     }
 }

@@ -26,7 +26,9 @@ impl<'p> World<'p> {
             }
             Action::Borrow { to, of, is_mutable } => {
                 let spot = self.locate(frame, of);
-                let value = self.memory.borrow(spot, if *is_mutable { Hold::Mutable } else { Hold::Shared });
+                let value = self
+                    .memory
+                    .borrow(spot, if *is_mutable { Hold::Mutable } else { Hold::Shared });
                 frame.put(*to, value);
                 NONE
             }
@@ -34,7 +36,9 @@ impl<'p> World<'p> {
             Action::Bind(binding) => self.bind(frame, id, binding),
             Action::Write { to, from, kind } => self.write(frame, id, to, *from, *kind),
             Action::Compute { to, from, .. } => self.compute(frame, id, *to, from),
-            Action::Build { to, name, parts, rest } => self.build(frame, *to, name.as_deref(), parts, *rest),
+            Action::Build { to, name, parts, rest } => {
+                self.build(frame, *to, name.as_deref(), parts, *rest)
+            }
             Action::Call(call) => self.call(frame, id, call),
             Action::Closure { to, body, moves } => self.closure(frame, id, *to, *body, *moves),
             Action::Test(tested) => {
@@ -42,7 +46,9 @@ impl<'p> World<'p> {
                 let node = frame.stamp(&mut self.memory, id, [frame.tested, NONE]);
                 match facts.test {
                     Some(number) => frame.choices[number as usize] = node,
-                    None => self.memory.add_blur(frame.returned.get_or_insert_default(), &Value::plain(node)),
+                    None => self
+                        .memory
+                        .add_blur(frame.returned.get_or_insert_default(), &Value::plain(node)),
                 }
                 node
             }
@@ -67,7 +73,9 @@ impl<'p> World<'p> {
         let node = match &frame.program.data.ops[id].action {
             Action::Test(tested) => self.tested(frame, tested),
             // Only the variant decides whether `unwrap` fails.
-            Action::Call(Call { callee: Callee::Method { receiver, .. }, .. }) if frame.program.facts(id).model.unwraps() => {
+            Action::Call(Call { callee: Callee::Method { receiver, .. }, .. })
+                if frame.program.facts(id).model.unwraps() =>
+            {
                 self.tested(frame, &[Tested { place: receiver.clone(), is_shallow: true }])
             }
             Action::Call(_) if frame.has_result(id) => NONE,
@@ -92,7 +100,14 @@ impl<'p> World<'p> {
                 let value = self.read(frame, place);
                 return self.memory.add_blur(blur, &value);
             }
-            Action::Borrow { of, is_mutable, .. } => return add(self, frame, of, if *is_mutable { Hold::Mutable } else { Hold::Shared }),
+            Action::Borrow { of, is_mutable, .. } => {
+                return add(
+                    self,
+                    frame,
+                    of,
+                    if *is_mutable { Hold::Mutable } else { Hold::Shared },
+                );
+            }
             Action::Write { to, from, .. } => {
                 let by = if to.steps.is_empty() { NONE } else { self.locate(frame, to).by };
                 blur.node = self.memory.log.join(blur.node, by);
@@ -115,7 +130,11 @@ impl<'p> World<'p> {
             }
             Action::Compute { from, .. } | Action::Check(from) => from,
             Action::Return(from) => std::slice::from_ref(from),
-            Action::Build { parts, .. } => return parts.iter().for_each(|it| self.memory.add_blur(blur, &frame.peek(it.value))),
+            Action::Build { parts, .. } => {
+                return parts
+                    .iter()
+                    .for_each(|it| self.memory.add_blur(blur, &frame.peek(it.value)));
+            }
             Action::Bind(_) | Action::Closure { .. } | Action::Test(_) => &[],
         };
         temporaries.iter().for_each(|&it| self.memory.add_blur(blur, &frame.peek(it)));
@@ -124,7 +143,11 @@ impl<'p> World<'p> {
     pub(super) fn locate(&mut self, frame: &mut Frame, place: &Place) -> Spot {
         let mut spot = frame.locate(&mut self.memory, &mut self.globals, place, 0).0;
         // A traced `index` or `deref` may have had a say.
-        if let Some(returned) = frame.returned.as_ref().filter(|_| place.steps.iter().any(|it| !matches!(it, Step::Variant(..)))) {
+        if let Some(returned) = frame
+            .returned
+            .as_ref()
+            .filter(|_| place.steps.iter().any(|it| !matches!(it, Step::Variant(..))))
+        {
             spot.by = self.memory.log.join(spot.by, returned.node);
         }
         spot
@@ -140,7 +163,8 @@ impl<'p> World<'p> {
     }
 
     fn bind(&mut self, frame: &mut Frame, id: OpId, binding: &Binding) -> Node {
-        let (spot, is_lent) = frame.locate(&mut self.memory, &mut self.globals, &binding.from, binding.outer_steps);
+        let (spot, is_lent) =
+            frame.locate(&mut self.memory, &mut self.globals, &binding.from, binding.outer_steps);
         let value = match binding.mode {
             Mode::Reference => self.memory.borrow(spot, Hold::Shared),
             Mode::Default if !is_lent => self.memory.load(&spot),
@@ -151,9 +175,18 @@ impl<'p> World<'p> {
         via
     }
 
-    fn write(&mut self, frame: &mut Frame, id: OpId, to: &Place, from: VariableId, kind: WriteKind) -> Node {
+    fn write(
+        &mut self,
+        frame: &mut Frame,
+        id: OpId,
+        to: &Place,
+        from: VariableId,
+        kind: WriteKind,
+    ) -> Node {
         let (value, is_unseen) = (frame.take(from), frame.program.data.ops[id].is_unseen);
-        if kind == WriteKind::Bind || (!is_unseen && (kind == WriteKind::Yield || frame.bare(to).is_some())) {
+        if kind == WriteKind::Bind
+            || (!is_unseen && (kind == WriteKind::Yield || frame.bare(to).is_some()))
+        {
             let via = frame.stamp(&mut self.memory, id, [value.via, NONE]);
             frame.put(to.root, Value { via, ..value });
             return via;
@@ -170,7 +203,10 @@ impl<'p> World<'p> {
 
     /// Another index could have made this write hit any element.
     fn aim_elsewhere(&mut self, frame: &mut Frame, id: OpId, to: &Place) {
-        let Some(first) = to.steps.iter().position(|it| matches!(it, Step::Index(Some(_), _))) else { return };
+        let Some(first) = to.steps.iter().position(|it| matches!(it, Step::Index(Some(_), _)))
+        else {
+            return;
+        };
         let list = self.target(frame, &Place { root: to.root, steps: to.steps[..first].to_vec() });
         let by = self.locate(frame, to).by;
         let node = self.memory.log.add(Some(frame.program.site(id)), &[by]);
@@ -179,27 +215,43 @@ impl<'p> World<'p> {
 
     /// What the other outcomes of a choice could have written now depends on that choice.
     pub(super) fn pass_over(&mut self, frame: &mut Frame, link: LinkId) -> Node {
-        let Some((test, places)) = frame.program.passed_over(link).filter(|it| !it.1.is_empty()) else { return NONE };
+        let Some((test, places)) = frame.program.passed_over(link).filter(|it| !it.1.is_empty())
+        else {
+            return NONE;
+        };
         let node = self.memory.log.add(Some(frame.program.site(test)), &[frame.tested]);
         for (place, is_through) in places {
             if let Some(value) = frame.bare(place).filter(|_| !is_through) {
                 value.via = self.memory.log.join(value.via, node);
                 continue;
             }
-            let spot = if *is_through { self.target(frame, place) } else { self.locate(frame, place) };
+            let spot =
+                if *is_through { self.target(frame, place) } else { self.locate(frame, place) };
             self.memory.tinge(&spot.at, node);
             let further: Vec<Pointer> = match self.memory.fetch(&spot.at).kind {
-                Kind::Made(made) => made.captures.iter().map(|it| Pointer::to(it.1.clone(), it.2)).collect(),
+                Kind::Made(made) => {
+                    made.captures.iter().map(|it| Pointer::to(it.1.clone(), it.2)).collect()
+                }
                 Kind::Opaque(targets) => targets.all().to_vec(),
                 _ => Vec::new(),
             };
-            further.iter().filter(|it| it.hold == Hold::Mutable).for_each(|it| self.memory.tinge(it, node));
+            further
+                .iter()
+                .filter(|it| it.hold == Hold::Mutable)
+                .for_each(|it| self.memory.tinge(it, node));
         }
         node
     }
 
-    fn compute(&mut self, frame: &mut Frame<'p>, id: OpId, to: VariableId, from: &[VariableId]) -> Node {
-        if frame.has_result(id) || !frame.program.facts(id).gives_plain || frame.returned.is_some() {
+    fn compute(
+        &mut self,
+        frame: &mut Frame<'p>,
+        id: OpId,
+        to: VariableId,
+        from: &[VariableId],
+    ) -> Node {
+        if frame.has_result(id) || !frame.program.facts(id).gives_plain || frame.returned.is_some()
+        {
             return self.conclude(frame, id, to, None, from);
         }
         let nodes = from.iter().map(|&it| self.memory.deep(&frame.take(it)));
@@ -208,9 +260,17 @@ impl<'p> World<'p> {
         NONE
     }
 
-    fn build(&mut self, frame: &mut Frame, to: VariableId, name: Option<&str>, parts: &[Part], rest: Option<VariableId>) -> Node {
+    fn build(
+        &mut self,
+        frame: &mut Frame,
+        to: VariableId,
+        name: Option<&str>,
+        parts: &[Part],
+        rest: Option<VariableId>,
+    ) -> Node {
         let length = matches!(name, Some("Vec" | Ty::SLICE)).then_some(parts.len() as u32);
-        let empty = || Value::of_parts(NONE, Parts { is_complete: true, length, ..Parts::default() });
+        let empty =
+            || Value::of_parts(NONE, Parts { is_complete: true, length, ..Parts::default() });
         let mut value = Value { mark: Mark::Fresh, ..rest.map_or_else(empty, |it| frame.take(it)) };
         for part in parts {
             self.memory.put_part(&mut value, Key::of(&part.name), frame.take(part.value));
@@ -219,12 +279,23 @@ impl<'p> World<'p> {
         NONE
     }
 
-    fn closure(&mut self, frame: &mut Frame, id: OpId, to: VariableId, body: BodyId, moves: bool) -> Node {
+    fn closure(
+        &mut self,
+        frame: &mut Frame,
+        id: OpId,
+        to: VariableId,
+        body: BodyId,
+        moves: bool,
+    ) -> Node {
         let (facts, node) = (frame.program.facts(id), frame.stamp(&mut self.memory, id, [NONE; 2]));
         let captures = frame.program.data.bodies[body].captures.iter().map(|&variable| {
             let home = frame.home(&mut self.globals, variable);
             let home = if moves { home.value.borrow().clone().housed() } else { home };
-            (variable, home, if facts.changed.contains(&variable) { Hold::Mutable } else { Hold::Shared })
+            (
+                variable,
+                home,
+                if facts.changed.contains(&variable) { Hold::Mutable } else { Hold::Shared },
+            )
         });
         let captures = captures.collect();
         let value = facts.closure.map(|it| self.make(frame, Maker::Body(it), captures, Vec::new()));
@@ -232,7 +303,13 @@ impl<'p> World<'p> {
         node
     }
 
-    pub(super) fn make(&mut self, frame: &mut Frame, of: Maker, captures: Vec<(VariableId, Rc<Home>, Hold)>, arguments: Vec<Value>) -> Kind {
+    pub(super) fn make(
+        &mut self,
+        frame: &mut Frame,
+        of: Maker,
+        captures: Vec<(VariableId, Rc<Home>, Hold)>,
+        arguments: Vec<Value>,
+    ) -> Kind {
         let made = Rc::new(Made { of, captures, arguments, outlet: Rc::default() });
         frame.made.retain(|it| it.of != made.of);
         frame.made.push(made.clone());
@@ -258,15 +335,25 @@ impl<'p> World<'p> {
         self.memory.log.join_all(&nodes)
     }
 
-    fn opaque(&mut self, frame: &mut Frame<'p>, id: OpId, to: VariableId, from: &[VariableId], named: &[VariableId]) -> Node {
-        let (mut blur, facts) = (frame.returned.clone().unwrap_or_default(), frame.program.facts(id));
+    fn opaque(
+        &mut self,
+        frame: &mut Frame<'p>,
+        id: OpId,
+        to: VariableId,
+        from: &[VariableId],
+        named: &[VariableId],
+    ) -> Node {
+        let (mut blur, facts) =
+            (frame.returned.clone().unwrap_or_default(), frame.program.facts(id));
         self.add_inputs(frame, id, &mut blur);
         blur.node = frame.stamp(&mut self.memory, id, [blur.node, NONE]);
         if facts.may_jump {
             frame.doubt = blur.node;
             for &variable in named {
                 let spot = self.target(frame, &Place::of(variable));
-                if spot.at.hold == Hold::Mutable && (spot.is_lent || frame.program.data.variables[variable].is_mutable) {
+                if spot.at.hold == Hold::Mutable
+                    && (spot.is_lent || frame.program.data.variables[variable].is_mutable)
+                {
                     self.memory.smear(&spot.at, &blur, Hold::Mutable);
                 }
             }

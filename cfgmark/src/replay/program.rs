@@ -75,7 +75,12 @@ impl<'p> Programs<'p> {
     pub fn new(project: &'p Project, declared: &'p Declared<'p>) -> Programs<'p> {
         let mut sites = 0;
         let first_sites = project.functions().map(|function| {
-            let own = function.code.flow.iter().flat_map(|it| &it.data).map(|it| it.0.bodies[it.1].ops.len());
+            let own = function
+                .code
+                .flow
+                .iter()
+                .flat_map(|it| &it.data)
+                .map(|it| it.0.bodies[it.1].ops.len());
             let first = sites;
             sites += own.sum::<usize>();
             first
@@ -104,12 +109,24 @@ impl<'p> Program<'p> {
         let (decoder, control) = (Decoder::new(flow), Control::new(flow, data));
         let calls_on = |hop: &HopId| {
             let events = decoder.hops()[*hop].iter();
-            (events.filter(|it| matches!(it, Event::Op(op) if can_call(&data.ops[*op].action))).count(), decoder.hops()[*hop].len())
+            (
+                events
+                    .filter(|it| matches!(it, Event::Op(op) if can_call(&data.ops[*op].action)))
+                    .count(),
+                decoder.hops()[*hop].len(),
+            )
         };
-        let open_ways = decoder.probes().map(|at| decoder.ways(at).max_by_key(calls_on).expect("one way is certain"));
-        let sides = control.runs.iter().flat_map(|(fork, run)| run.next.iter().map(move |&side| (fork, side)));
+        let open_ways = decoder
+            .probes()
+            .map(|at| decoder.ways(at).max_by_key(calls_on).expect("one way is certain"));
+        let sides = control
+            .runs
+            .iter()
+            .flat_map(|(fork, run)| run.next.iter().map(move |&side| (fork, side)));
         let sides = sides.filter(|it| control.tests[it.0].is_some());
-        let sides = sides.filter_map(|(fork, side)| Some((control.runs[side].begins?, (fork, side, OnceLock::new()))));
+        let sides = sides.filter_map(|(fork, side)| {
+            Some((control.runs[side].begins?, (fork, side, OnceLock::new())))
+        });
         let mut program = Program {
             function,
             flow,
@@ -126,31 +143,52 @@ impl<'p> Program<'p> {
             control,
         };
         let types = Types::new(data, programs.declared);
-        let sources: FxHashMap<_, _> = data.ops_within(body).filter_map(|(_, op)| match &op.action {
-            Action::Read { to, from } => Some((*to, from)),
-            _ => None,
-        }).collect();
-        program.facts = data.ops_within(body).map(|(_, op)| program.learn(programs, &types, &sources, op)).collect();
+        let sources: FxHashMap<_, _> = data
+            .ops_within(body)
+            .filter_map(|(_, op)| match &op.action {
+                Action::Read { to, from } => Some((*to, from)),
+                _ => None,
+            })
+            .collect();
+        program.facts = data
+            .ops_within(body)
+            .map(|(_, op)| program.learn(programs, &types, &sources, op))
+            .collect();
         program.learn_control();
-        let defined = data.ops_within(body).filter(|it| it.1.body == body).filter_map(|(_, op)| match &op.action {
-            Action::Write { to, kind: WriteKind::Bind, .. } => Some((to.root, types.of(to.root).name()?.clone())),
-            _ => None,
+        let defined = data.ops_within(body).filter(|it| it.1.body == body).filter_map(|(_, op)| {
+            match &op.action {
+                Action::Write { to, kind: WriteKind::Bind, .. } => {
+                    Some((to.root, types.of(to.root).name()?.clone()))
+                }
+                _ => None,
+            }
         });
-        program.variables_of_types = defined.filter(|it| programs.declared.has_destructor(&it.1)).collect();
+        program.variables_of_types =
+            defined.filter(|it| programs.declared.has_destructor(&it.1)).collect();
         Some(program)
     }
 
-    fn learn(&self, programs: &Programs, types: &Types, sources: &FxHashMap<VariableId, &Place>, op: &Op) -> Facts {
+    fn learn(
+        &self,
+        programs: &Programs,
+        types: &Types,
+        sources: &FxHashMap<VariableId, &Place>,
+        op: &Op,
+    ) -> Facts {
         let mut facts = Facts::default();
         match &op.action {
             Action::Call(call) => {
-                let (changes, name) = (types.changes(call), call.callee.name().map_or("", |it| &**it));
+                let (changes, name) =
+                    (types.changes(call), call.callee.name().map_or("", |it| &**it));
                 let lent = call.arguments.iter().zip(changes.arguments).filter(|it| it.1);
-                facts.lent = lent.filter_map(|it| sources.get(it.0).map(|&it| it.clone())).collect();
+                facts.lent =
+                    lent.filter_map(|it| sources.get(it.0).map(|&it| it.clone())).collect();
                 facts.changes_receiver = changes.receiver;
                 facts.owner = match &call.callee {
                     Callee::Function { owner, .. } => owner.clone(),
-                    Callee::Method { receiver, .. } => types.target(types.place(receiver)).ty.name().cloned(),
+                    Callee::Method { receiver, .. } => {
+                        types.target(types.place(receiver)).ty.name().cloned()
+                    }
                     _ => None,
                 };
                 facts.model = Model::of(call, facts.owner.as_deref());
@@ -158,18 +196,26 @@ impl<'p> Program<'p> {
                 facts.is_async = types.callees(call).0.iter().any(|it| it.is_async);
                 facts.is_oracle = ["unwrap", "expect", "unwrap_err", "expect_err"].contains(&name);
             }
-            Action::Compute { to, method, .. } => facts.gives_plain = method.is_some() || is_plain(types.of(*to)),
+            Action::Compute { to, method, .. } => {
+                facts.gives_plain = method.is_some() || is_plain(types.of(*to))
+            }
             Action::Check(_) => facts.is_oracle = true,
             Action::Opaque { .. } => {
                 let text = &self.function.file.text.source.text()[op.span.range()];
-                let name = text.split('!').next().and_then(|it| it.rsplit(':').next()).unwrap_or_default().trim();
+                let name = text
+                    .split('!')
+                    .next()
+                    .and_then(|it| it.rsplit(':').next())
+                    .unwrap_or_default()
+                    .trim();
                 facts.is_oracle = ASSERTING.iter().any(|it| name.contains(it));
                 facts.may_jump = !LOGGING.contains(&name) && !name.contains("assert");
             }
             Action::Closure { body, .. } => {
                 let lead = programs.project.lead_of(self.function).id.index();
                 let mut later = programs.project.functions().skip(lead);
-                facts.closure = later.find(|it| Some(it.code.id) == self.data.bodies[*body].id).map(|it| it.id);
+                facts.closure =
+                    later.find(|it| Some(it.code.id) == self.data.bodies[*body].id).map(|it| it.id);
                 facts.changed = crate::data::changed_captures(types, *body);
             }
             _ => {}
@@ -181,9 +227,7 @@ impl<'p> Program<'p> {
     fn learn_control(&mut self) {
         let (control, first) = (&self.control, self.own().ops.start);
         let tests = control.tests.iter().filter_map(|(run, test)| Some((run, (*test)?)));
-        let fails = |event: &Event| {
-            matches!(event, Event::Exit(exit) if matches!(self.flow.exits[*exit].kind, ExitKind::Panic | ExitKind::Unreachable | ExitKind::Try))
-        };
+        let fails = |event: &Event| matches!(event, Event::Exit(exit) if matches!(self.flow.exits[*exit].kind, ExitKind::Panic | ExitKind::Unreachable | ExitKind::Try));
         for (number, (run, test)) in tests.enumerate() {
             let mut sides = control.runs[run].next.iter().map(|&side| &control.runs[side]);
             let facts = &mut self.facts[test.index() - first];
@@ -191,8 +235,12 @@ impl<'p> Program<'p> {
             (facts.test, self.tests) = (Some(number as u32), number + 1);
         }
         for (id, run) in control.runs.iter() {
-            let deciders: Box<[u32]> = control.deciders[id].iter().filter_map(|it| self.facts[it.index() - first].test).collect();
-            control::ops(run).for_each(|op| self.facts[op.index() - first].deciders = deciders.clone());
+            let deciders: Box<[u32]> = control.deciders[id]
+                .iter()
+                .filter_map(|it| self.facts[it.index() - first].test)
+                .collect();
+            control::ops(run)
+                .for_each(|op| self.facts[op.index() - first].deciders = deciders.clone());
         }
     }
 
@@ -202,7 +250,10 @@ impl<'p> Program<'p> {
 
     /// That of the function itself, and not of a closure.
     pub fn signature(&self) -> Option<&'p Signature> {
-        self.data.signature.as_ref().filter(|_| self.function.code.kind == cfgmark_flow::FunctionKind::Function)
+        self.data
+            .signature
+            .as_ref()
+            .filter(|_| self.function.code.kind == cfgmark_flow::FunctionKind::Function)
     }
 
     #[inline]
@@ -219,7 +270,10 @@ impl<'p> Program<'p> {
     /// written to. Each comes with whether that goes for what the place points to.
     pub fn passed_over(&self, link: LinkId) -> Option<(OpId, &[(Place, bool)])> {
         let (fork, side, places) = self.sides.get(&link)?;
-        Some((self.control.tests[*fork]?, places.get_or_init(|| self.written_in(&self.control.passed_over(*fork, *side)))))
+        Some((
+            self.control.tests[*fork]?,
+            places.get_or_init(|| self.written_in(&self.control.passed_over(*fork, *side))),
+        ))
     }
 
     fn written_in(&self, runs: &[RunId]) -> Vec<(Place, bool)> {
@@ -232,18 +286,32 @@ impl<'p> Program<'p> {
                 Action::Write { to, kind: WriteKind::Bind, .. } => inner.push(to.root),
                 Action::Write { to, .. } => written.push((to.clone(), false)),
                 Action::Borrow { of, is_mutable: true, .. } => written.push((of.clone(), true)),
-                Action::Call(call) if facts.changes_receiver => written.extend(call.callee.place().map(|it| (it.clone(), true))),
-                Action::Opaque { named, .. } => written.extend(named.iter().map(|&it| (Place::of(it), true))),
+                Action::Call(call) if facts.changes_receiver => {
+                    written.extend(call.callee.place().map(|it| (it.clone(), true)))
+                }
+                Action::Opaque { named, .. } => {
+                    written.extend(named.iter().map(|&it| (Place::of(it), true)))
+                }
                 Action::Bind(binding) => {
                     inner.push(binding.to);
                     // A write through the binding comes later, so it is not yet among those found.
                     let is_through = |op: &Op| match &op.action {
-                        Action::Write { to: place, .. } | Action::Borrow { of: place, is_mutable: true, .. } => place.root == binding.to,
-                        Action::Call(call) => call.callee.place().is_some_and(|it| it.root == binding.to),
+                        Action::Write { to: place, .. }
+                        | Action::Borrow { of: place, is_mutable: true, .. } => {
+                            place.root == binding.to
+                        }
+                        Action::Call(call) => {
+                            call.callee.place().is_some_and(|it| it.root == binding.to)
+                        }
                         _ => false,
                     };
-                    let mut later = self.data.ops_within(self.body).skip(id.index() - self.own().ops.start);
-                    if later.any(|(id, op)| is_through(op) && (self.facts(id).changes_receiver || !matches!(op.action, Action::Call(_)))) {
+                    let mut later =
+                        self.data.ops_within(self.body).skip(id.index() - self.own().ops.start);
+                    if later.any(|(id, op)| {
+                        is_through(op)
+                            && (self.facts(id).changes_receiver
+                                || !matches!(op.action, Action::Call(_)))
+                    }) {
                         let steps = binding.from.steps[..binding.outer_steps].to_vec();
                         written.push((Place { root: binding.from.root, steps }, true));
                     }
@@ -253,11 +321,15 @@ impl<'p> Program<'p> {
         }
         let mut seen = rustc_hash::FxHashSet::default();
         written.retain_mut(|(place, is_through)| {
-            if let Some(index) = place.steps.iter().position(|it| matches!(it, Step::Index(Some(_), _))) {
+            if let Some(index) =
+                place.steps.iter().position(|it| matches!(it, Step::Index(Some(_), _)))
+            {
                 place.steps.truncate(index);
                 *is_through = true;
             }
-            self.data.variables[place.root].name.is_some() && !inner.contains(&place.root) && seen.insert(format!("{place:?}{is_through}"))
+            self.data.variables[place.root].name.is_some()
+                && !inner.contains(&place.root)
+                && seen.insert(format!("{place:?}{is_through}"))
         });
         written
     }
@@ -265,7 +337,10 @@ impl<'p> Program<'p> {
 
 /// Whether traced code can run while it is being done.
 pub fn can_call(action: &Action) -> bool {
-    matches!(action, Action::Call(_) | Action::Compute { .. } | Action::Check(_) | Action::Opaque { .. })
+    matches!(
+        action,
+        Action::Call(_) | Action::Compute { .. } | Action::Check(_) | Action::Opaque { .. }
+    )
 }
 
 fn is_plain(ty: &Ty) -> bool {

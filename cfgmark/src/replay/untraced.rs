@@ -11,8 +11,13 @@ use cfgmark_flow::data::*;
 impl<'p> World<'p> {
     pub(super) fn call(&mut self, frame: &mut Frame<'p>, id: OpId, call: &Call) -> Node {
         let facts = frame.program.facts(id);
-        if !frame.has_result(id) && frame.returned.is_none() && !frame.program.data.ops[id].is_unseen {
-            if facts.is_async && let Some(name) = call.callee.name() {
+        if !frame.has_result(id)
+            && frame.returned.is_none()
+            && !frame.program.data.ops[id].is_unseen
+        {
+            if facts.is_async
+                && let Some(name) = call.callee.name()
+            {
                 return self.defer(frame, id, call, name);
             }
             if let Some((value, node)) = self.model(frame, id, call) {
@@ -26,20 +31,32 @@ impl<'p> World<'p> {
     /// An async function takes its arguments now, and starts when it is first polled.
     fn defer(&mut self, frame: &mut Frame<'p>, id: OpId, call: &Call, name: &Name) -> Node {
         let own = frame.stamp(&mut self.memory, id, [Node::NONE; 2]);
-        let signature = self.programs.declared.functions(name, call.arguments.len() + 1).find(|it| it.is_async && it.has_self);
+        let signature = self
+            .programs
+            .declared
+            .functions(name, call.arguments.len() + 1)
+            .find(|it| it.is_async && it.has_self);
         let receiver = call.callee.place().zip(signature).map(|(place, signature)| {
             let spot = self.target(frame, place);
             let value = self.memory.load(&spot);
             self.receiver(spot, value, &signature.parameters[0])
         });
-        let arguments = receiver.into_iter().chain(call.arguments.iter().map(|&it| frame.take(it))).collect();
+        let arguments =
+            receiver.into_iter().chain(call.arguments.iter().map(|&it| frame.take(it))).collect();
         let kind = self.make(frame, Maker::AsyncFunction(name.clone()), Vec::new(), arguments);
         frame.put(call.to, Value { own, kind, ..Value::default() });
         own
     }
 
     /// Gives `to` what a traced callee returned, or else what the rule says.
-    pub(super) fn conclude(&mut self, frame: &mut Frame<'p>, id: OpId, to: VariableId, callee: Option<&Callee>, arguments: &[VariableId]) -> Node {
+    pub(super) fn conclude(
+        &mut self,
+        frame: &mut Frame<'p>,
+        id: OpId,
+        to: VariableId,
+        callee: Option<&Callee>,
+        arguments: &[VariableId],
+    ) -> Node {
         let facts = frame.program.facts(id);
         let mut blur = frame.returned.clone().unwrap_or_default();
         if let Some(at) = frame.results.iter().position(|it| it.0 == id) {
@@ -57,13 +74,17 @@ impl<'p> World<'p> {
         let given = blur.targets.clone();
         let receiver = callee.and_then(Callee::place).map(|place| {
             let spot = self.target(frame, place);
-            let is_temporary = frame.program.data.variables[place.root].name.is_none() && !spot.is_lent;
+            let is_temporary =
+                frame.program.data.variables[place.root].name.is_none() && !spot.is_lent;
             let lends = facts.model.lends() || !(is_temporary || facts.changes_receiver);
             let hold = if facts.model.lends() { Hold::Mutable } else { Hold::Shared };
             let own = self.memory.load(&spot);
             self.memory.add_blur(&mut blur, &own);
             if lends {
-                blur.targets.add(&Targets::one(Pointer { hold: hold.min(spot.at.hold), ..spot.at.clone() }));
+                blur.targets.add(&Targets::one(Pointer {
+                    hold: hold.min(spot.at.hold),
+                    ..spot.at.clone()
+                }));
             }
             spot
         });
@@ -71,8 +92,12 @@ impl<'p> World<'p> {
 
         let change = Blur { node: blur.node, targets: given };
         match receiver {
-            Some(spot) if facts.model.changes_inside() => self.memory.smear(&spot.at, &change, Hold::Shared),
-            Some(spot) if facts.changes_receiver && !facts.model.lends() => self.memory.smear(&spot.at, &change, Hold::Mutable),
+            Some(spot) if facts.model.changes_inside() => {
+                self.memory.smear(&spot.at, &change, Hold::Shared)
+            }
+            Some(spot) if facts.changes_receiver && !facts.model.lends() => {
+                self.memory.smear(&spot.at, &change, Hold::Mutable)
+            }
             _ => {}
         }
         for value in values.iter().filter(|_| callee.is_some()) {
@@ -82,7 +107,9 @@ impl<'p> World<'p> {
                 _ => &[],
             };
             let lent = lent.iter().filter(|it| it.hold == Hold::Mutable);
-            lent.for_each(|it| self.memory.smear(it, &Blur { node: blur.node, ..Blur::default() }, Hold::Mutable));
+            lent.for_each(|it| {
+                self.memory.smear(it, &Blur { node: blur.node, ..Blur::default() }, Hold::Mutable)
+            });
         }
         let node = blur.node;
         let is_made_here = arguments.is_empty() && matches!(callee, Some(Callee::Function { .. }));

@@ -83,7 +83,7 @@ pub struct Targets(Option<Rc<[Pointer]>>);
 #[derive(Clone, Default)]
 pub struct Parts {
     pub few: Vec<(Key, Value)>,
-    many: Option<rpds::HashTrieMap<Key, Value>>,
+    pub many: Option<rpds::HashTrieMap<Key, Value>>,
     /// All that has ever been among `many`, so that no read has to go through them.
     pub of_many: Summary,
     /// What the unlisted parts may point to.
@@ -152,7 +152,10 @@ impl Value {
 
     /// `Some(payload)`.
     pub fn wrapping(own: Node, payload: Value) -> Value {
-        Value::of_parts(own, Parts { few: vec![(Key::PAYLOAD, payload)], is_complete: true, ..Parts::default() })
+        Value::of_parts(
+            own,
+            Parts { few: vec![(Key::PAYLOAD, payload)], is_complete: true, ..Parts::default() },
+        )
     }
 
     pub fn housed(self) -> Rc<Home> {
@@ -170,7 +173,9 @@ impl Pointer {
     }
 
     fn covers(&self, other: &Pointer) -> bool {
-        Rc::ptr_eq(&self.home, &other.home) && other.path.starts_with(&self.path) && self.hold >= other.hold
+        Rc::ptr_eq(&self.home, &other.home)
+            && other.path.starts_with(&self.path)
+            && self.hold >= other.hold
     }
 }
 
@@ -190,7 +195,11 @@ impl Targets {
     /// The same, as seen through a shared reference.
     pub fn shared(&self) -> Targets {
         let share = |it: &Pointer| Pointer { hold: it.hold.min(Hold::Counted), ..it.clone() };
-        if self.can_write() { Targets(Some(self.all().iter().map(share).collect())) } else { self.clone() }
+        if self.can_write() {
+            Targets(Some(self.all().iter().map(share).collect()))
+        } else {
+            self.clone()
+        }
     }
 
     pub fn add(&mut self, more: &Targets) {
@@ -201,7 +210,8 @@ impl Targets {
         if more.all().iter().find(is_new).is_none() {
             return;
         }
-        let mut all: Vec<Pointer> = self.all().iter().chain(more.all().iter().filter(is_new)).cloned().collect();
+        let mut all: Vec<Pointer> =
+            self.all().iter().chain(more.all().iter().filter(is_new)).cloned().collect();
         if all.len() > MOST_EXACT_TARGETS {
             for mut pointer in std::mem::take(&mut all) {
                 // Widening one that can write would blur all that lies beside its target.

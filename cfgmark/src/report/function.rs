@@ -6,8 +6,7 @@ use super::touched::{MOST_SORTED, Touched};
 use super::{Request, lines};
 use crate::calls::{Call, CallTree, Calls, OwnerId, breaks};
 use crate::criteria::{
-    self, Coverage, Criterion, Obligation, Reach, Shared, Status, Subject, TestNames, Total,
-    nearest,
+    self, Coverage, Criterion, Obligation, Shared, Status, Subject, TestNames, Total, nearest,
 };
 use crate::diagnostic::Diagnostic;
 use crate::project::Function;
@@ -15,9 +14,7 @@ use crate::records::Recording;
 use crate::steps::{Steps, letters};
 use crate::study::{Rules, Study};
 use crate::words::Words;
-use cfgmark_flow::{
-    Decoder, Event, Flow, Id, LinkId, MarkId, Position, Table, cfg_fingerprint, marks_fingerprint,
-};
+use cfgmark_flow::{Decoder, Event, Flow, Id, LinkId, MarkId, Position, Table, marks_fingerprint};
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
@@ -55,8 +52,7 @@ pub fn measure(context: Context, (function, flow): (Function, &Flow)) -> Measure
     let Context { recording, rules, request, interest, tests } = context;
     let (text, id, no_calls) = (&function.file.text, function.code.id, CallTree::default());
     let changed = !recording.compiled.has(id);
-    let reach =
-        Reach::new(flow, |cfg, on| changed || recording.compiled.has(cfg_fingerprint(id, cfg, on)));
+    let reach = recording.reach(function, flow);
     let (tree, decoder) = (recording.tree(id).unwrap_or(&no_calls), Decoder::new(flow));
     let counted = tree.calls.iter().filter(|call| interest[call.owner] > Interest::None);
     let calls = Calls::new(flow, &decoder, tree, counted.copied());
@@ -154,8 +150,17 @@ fn criterion(function: Function, subject: &Subject, coverage: Coverage) -> Crite
         justified: Vec::new(),
         detail: coverage.detail,
     };
-    for Obligation { status, span, words, links, other_links, notes, nearest, defined, .. } in
-        coverage.listed
+    for Obligation {
+        status,
+        span,
+        words,
+        links,
+        other_links,
+        notes,
+        nearest,
+        defined,
+        is_unknown,
+    } in coverage.listed
     {
         let (list, reason) = match status {
             Status::Covered => continue,
@@ -174,6 +179,7 @@ fn criterion(function: Function, subject: &Subject, coverage: Coverage) -> Crite
             place,
             text: words,
             path: letters(&links),
+            unknown: is_unknown,
             runs: [links, other_links],
             notes,
             nearest,

@@ -144,7 +144,7 @@ pub fn build(
         unmeasured: scope.unmeasured,
         tests,
         missed_thresholds,
-        findings: request.followed.map(|it| it.findings.clone()).unwrap_or_default(),
+
         problems,
         lines,
     })
@@ -213,6 +213,9 @@ fn judge_all(
         problems.extend(judgement.errors);
         let own = test.owners.iter().filter_map(|owner| paths.remove(owner)).flatten().collect();
         let SuiteName { package, target } = test.suite.name(&project.workspace);
+        let followed = request.followed.into_iter().flat_map(|it| &it.findings);
+        let followed = followed.filter(|it| it.0 == test.name).map(|it| it.1.clone());
+        let findings = judgement.findings.into_iter().chain(followed).collect();
         TestReport {
             paths: wants_paths(request, &test).then_some(own),
             name: test.name,
@@ -222,7 +225,7 @@ fn judge_all(
             outcome: test.outcome,
             verdict: judgement.verdict,
             reason: judgement.doubt,
-            findings: judgement.findings,
+            findings,
             comparisons: judgement.comparisons,
             owners: test.owners,
         }

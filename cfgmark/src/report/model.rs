@@ -27,9 +27,6 @@ pub struct Report {
     pub unmeasured: Vec<Unmeasured>,
     pub tests: Vec<TestReport>,
     pub missed_thresholds: Vec<MissedThreshold>,
-    /// The successions of calls that a lifecycle does not allow.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub findings: Vec<Diagnostic>,
     /// Mistakes in intents and settings, and records that were left out.
     pub problems: Vec<Diagnostic>,
     /// Empty unless it was asked for.

@@ -5,12 +5,12 @@ use super::model::SCHEMA;
 use super::scope::{Scope, Scoper};
 use crate::calls::Calls;
 use crate::config::Config;
-use crate::criteria::Reach;
+
 use crate::diagnostic::{Diagnostic, Place};
 use crate::harness::Outcome;
 use crate::project::{File, Function, Project, Suite, SuiteName};
 use crate::records::Recording;
-use cfgmark_flow::{Decoder, Flow, Position, Span, cfg_fingerprint};
+use cfgmark_flow::{Decoder, Flow, Position, Span};
 use serde::Serialize;
 use std::collections::BTreeMap;
 
@@ -120,9 +120,8 @@ pub fn find(
 
 fn parts_on<'p>(recording: &Recording, scope: &Scope<'p>, line: usize) -> Vec<Part<'p>> {
     let parts = scope.measured.iter().map(|&(function, flow)| {
-        let (source, id) = (&function.file.text.source, function.code.id);
-        let has = |it| recording.compiled.has(it);
-        let reach = Reach::new(flow, |cfg, on| !has(id) || has(cfg_fingerprint(id, cfg, on)));
+        let source = &function.file.text.source;
+        let reach = recording.reach(function, flow);
         let mut spots = spots(function.code.head, source, flow);
         spots.retain(|it| source.line(it.span.start) == line);
         spots.retain(|it| it.events.iter().any(|&event| reach.allows(event)));

@@ -132,7 +132,9 @@ impl Lowerer<'_> {
         let place = match expr {
             Expr::Paren(e) => self.place(&e.expr),
             Expr::Group(e) => self.place(&e.expr),
-            Expr::Path(e) if !e.path.get_ident().is_some_and(crate::is_code_metavariable) => Place::of(self.named(&e.path, span)),
+            Expr::Path(e) if !e.path.get_ident().is_some_and(crate::is_code_metavariable) => {
+                Place::of(self.named(&e.path, span))
+            }
             Expr::Field(e) => self.place(&e.base).then(Step::Field(self.member(&e.member))),
             Expr::Unary(e) if matches!(e.op, UnOp::Deref(_)) => {
                 self.place(&e.expr).then(Step::Deref)

@@ -92,7 +92,8 @@ fn the_covering_paths_meet_every_obligation_that_was_missing() {
     let mut checked = 0;
     each_trial(SEEDS, |trial| {
         // A failing `?` that is set apart is on no path, and no path tells a pattern's parts apart.
-        let on_paths = ALL.iter().filter(|it| !["error-link", "pattern"].contains(&it.name));
+        let on_paths =
+            ALL.iter().filter(|it| !it.is_deep() && !["error-link", "pattern"].contains(&it.name));
         for criterion in on_paths.filter(|_| can_end(trial)) {
             if let Some(runs) = cover(trial, criterion.name) {
                 let [asked, met] =

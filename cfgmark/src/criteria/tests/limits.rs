@@ -10,7 +10,7 @@ fn measure(sample: &Sample, criterion: &str) -> Coverage {
 
 /// The names of the criteria that give no total.
 fn limited(sample: &Sample) -> Vec<&'static str> {
-    let names = ALL.iter().map(|it| it.name);
+    let names = ALL.iter().filter(|it| !it.is_deep()).map(|it| it.name);
     names.filter(|name| matches!(measure(sample, name).total, Total::Limited(_))).collect()
 }
 
