@@ -34,9 +34,12 @@ pub struct Watch<'a> {
     /// The object of each call of a method.
     calls: FxHashMap<CallNumber, u32>,
     /// The latest outer call at each address, and the latest there whose object was not known.
-    latest: FxHashMap<(ClassId, u64), (u32, Option<Rc<History>>)>,
-    strays: FxHashMap<(ClassId, u64), u32>,
+    latest: FxHashMap<Address, (u32, Option<Rc<History>>)>,
+    strays: FxHashMap<Address, u32>,
 }
+
+/// An object and its first field share an address, so the type is part of it.
+type Address = (ClassId, u64);
 
 /// What an outer call left.
 #[derive(Clone)]

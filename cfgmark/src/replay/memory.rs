@@ -99,7 +99,7 @@ impl Memory {
     pub fn follow_all(&mut self, spot: &mut Spot) -> bool {
         // Inexact steps can tie pointers into a ring.
         let holds = std::iter::from_fn(|| self.follow(spot)).take(16);
-        holds.fold(false, |found, hold| found || hold != Hold::Counted)
+        holds.filter(|&hold| hold != Hold::Counted).count() > 0
     }
 
     /// Goes into a part. With no key, it is any part.

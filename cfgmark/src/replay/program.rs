@@ -43,8 +43,11 @@ pub struct Program<'p> {
     first_site: usize,
     facts: Vec<Facts>,
     /// For each link that starts with an outcome, its fork and its own run.
-    sides: FxHashMap<LinkId, (RunId, RunId, OnceLock<Vec<(Place, bool)>>)>,
+    sides: FxHashMap<LinkId, (RunId, RunId, OnceLock<Vec<Written>>)>,
 }
+
+/// A place, and whether the write is to what it points to.
+type Written = (Place, bool);
 
 /// What is known of one operation before any run.
 #[derive(Default)]
@@ -267,8 +270,8 @@ impl<'p> Program<'p> {
     }
 
     /// The choice that `link` is an outcome of, and the places that its other outcomes could have
-    /// written to. Each comes with whether that goes for what the place points to.
-    pub fn passed_over(&self, link: LinkId) -> Option<(OpId, &[(Place, bool)])> {
+    /// written to.
+    pub fn passed_over(&self, link: LinkId) -> Option<(OpId, &[Written])> {
         let (fork, side, places) = self.sides.get(&link)?;
         Some((
             self.control.tests[*fork]?,
@@ -276,7 +279,7 @@ impl<'p> Program<'p> {
         ))
     }
 
-    fn written_in(&self, runs: &[RunId]) -> Vec<(Place, bool)> {
+    fn written_in(&self, runs: &[RunId]) -> Vec<Written> {
         let (mut written, mut inner) = (Vec::<(Place, bool)>::new(), Vec::new());
         for id in runs.iter().flat_map(|&run| control::ops(&self.control.runs[run])) {
             let facts = self.facts(id);
