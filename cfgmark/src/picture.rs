@@ -112,7 +112,7 @@ impl Picture {
                 tip: format!("{from} → {to}"),
                 lines: edge.lines.first().map(usize::to_string).unwrap_or_default(),
                 traffic: Traffic { standing, text: edge.label() },
-                is_main: false,
+                is_main: edge.status != EdgeStatus::Guess,
             }
         });
         Picture::new("Calls".to_owned(), Kind::Calls, nodes.collect(), links.collect())

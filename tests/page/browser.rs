@@ -6,7 +6,7 @@ use std::io::{BufRead, BufReader, Write};
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{Receiver, channel};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use tempfile::TempDir;
 
 const PATIENCE: Duration = Duration::from_secs(120);
@@ -106,12 +106,16 @@ impl Browser {
                 self.wait_for(is_load)?;
             }
         }
-        let is_drawn = "!document.querySelector('main > noscript')";
-        let wait =
-            format!("{is_drawn} ? done() : performance.now() > 6e4 ? fail() : setTimeout(wait)");
-        let drawn =
-            self.eval(&format!("new Promise((done, fail) => (function wait() {{ {wait} }})())"));
-        drawn.map(drop).with_context(|| format!("the page stayed empty: {:?}", self.events))
+        let drawn = self.until("!document.querySelector('#waiting')");
+        drawn.with_context(|| format!("the page stayed empty: {:?}", self.events))
+    }
+
+    pub fn until(&mut self, condition: &str) -> Result<()> {
+        let began = Instant::now();
+        while self.eval(condition)? != true {
+            ensure!(began.elapsed() < PATIENCE, "{condition} stayed false");
+        }
+        Ok(())
     }
 
     /// The value of an expression, once the page has dealt with what came before and drawn it.

@@ -44,7 +44,7 @@ fn source_labels_reasons_and_names_stay_text() {
     page.sees(".caption", &condition);
     page.press(&["j"]);
     page.sees(".caption", FILE);
-    assert_eq!(page.links("lit"), "a c e");
+    assert_eq!([page.links("lit"), page.lines("is-lit")], ["a c e", "5 9 12"]);
     assert_eq!(page.all("img, script", "it.tagName"), ["SCRIPT", "SCRIPT"]);
     page.check();
 

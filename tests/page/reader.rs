@@ -85,6 +85,15 @@ impl Reader {
         }
     }
 
+    /// Turns the wheel far down over an element, and waits for `condition`.
+    pub fn scroll_until(&mut self, selector: &str, condition: &str) {
+        let mut event = self.point(selector, "");
+        (event["type"], event["deltaX"], event["deltaY"]) =
+            (json!("mouseWheel"), json!(0), json!(5000));
+        self.browser.call("Input.dispatchMouseEvent", event).unwrap();
+        self.browser.until(condition).unwrap();
+    }
+
     pub fn press(&mut self, keys: &[&str]) {
         keys.iter().for_each(|key| self.browser.press(key).unwrap());
     }

@@ -82,6 +82,9 @@ fn a_reader_can_light_every_kind_of_path() {
     colours.sort();
     assert_eq!(colours, [["rgb(14, 16, 21)"], ["rgb(245, 246, 248)"]]);
 
+    scrolling(&mut page);
+
+    project.cfgmark(&["accept"]);
     project.cfgmark(&["divert", "--lib", "--function=price"]).exits_with(1);
     project.edit("src/lib.rs", "    value\n", "    value + 0\n");
     page.open(&write_page(&project, &["report"]), "");
@@ -92,7 +95,24 @@ fn a_reader_can_light_every_kind_of_path() {
     search(&mut page, "cap");
     page.sees(".caption", "edited after the tests ran");
     assert_eq!([page.links("taken"), page.links("never"), page.lines("is-never")], ["", "", ""]);
+
+    project.edit("src/lib.rs", "value > 200", "value < 200");
+    project.edit("src/lib.rs", "return 200", "return 1");
+    page.open(&write_page(&project, &["test", "--lib"]), "#fn=sample::cap&test=fees");
+    page.sees(".detail", "Not met: its calls make the choices that were accepted");
+    assert_eq!([page.links("lit"), page.links("intended")], ["a b", "c"]);
+    assert_eq!(page.texts(".parting > title"), ["value < 200"]);
     page.check();
+}
+
+fn scrolling(page: &mut Reader) {
+    search(page, "charge");
+    page.eval("(document.querySelector('.panes').style.maxHeight = '120px')");
+    let exit = "document.querySelector('.terminal:last-child').getBoundingClientRect().bottom";
+    let shows_exit =
+        format!("{exit} < document.querySelector('.drawing').getBoundingClientRect().bottom");
+    assert_eq!(page.eval(&shows_exit), false);
+    page.scroll_until(".source", &shows_exit);
 }
 
 fn search(page: &mut Reader, name: &str) {

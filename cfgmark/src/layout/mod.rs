@@ -34,7 +34,7 @@ pub struct Graph {
 pub enum Kind {
     /// The nodes are in source order, and so are the links.
     Flow,
-    /// Each node goes under the first that leads to it.
+    /// Each node goes under one that leads to it by a main link.
     Calls,
 }
 
@@ -51,7 +51,7 @@ pub struct Link {
     pub from: usize,
     pub to: usize,
     pub width: i32,
-    /// It is best drawn straight down, whatever its node's other links do.
+    /// It is best drawn with its target right under it.
     pub is_main: bool,
 }
 

@@ -2,6 +2,7 @@
 
 use super::{Graph, Kind};
 use std::cmp::Reverse;
+use std::collections::VecDeque;
 
 pub struct Row {
     pub item: Item,
@@ -64,28 +65,40 @@ fn flow(graph: &Graph, mut ways: Vec<Vec<usize>>) -> Vec<Row> {
     }
 }
 
-/// A tree from each node that nothing leads to, and then from those that are left.
+/// Trees of main links, in which each node lies as near the root as it can.
 fn calls(graph: &Graph, mut ways: Vec<Vec<usize>>) -> Vec<Row> {
-    let mut is_called = vec![false; graph.nodes.len()];
-    graph.links.iter().filter(|it| it.from != it.to).for_each(|it| is_called[it.to] = true);
-    let mut roots: Vec<usize> = (0..graph.nodes.len()).collect();
-    roots.sort_by_key(|&node| is_called[node]);
+    let Graph { nodes, links, .. } = graph;
+    let mut is_called = vec![false; nodes.len()];
+    links.iter().filter(|it| it.is_main && it.from != it.to).for_each(|it| is_called[it.to] = true);
+    let mut roots: Vec<usize> = (0..nodes.len()).collect();
+    let is_lone = |node: usize| !ways[node].iter().any(|&it| links[it].is_main);
+    roots.sort_by_key(|&node| (is_lone(node), is_called[node]));
 
-    let (mut rows, mut is_placed) = (Vec::new(), vec![false; graph.nodes.len()]);
+    let (mut is_placed, mut is_in_tree) = (vec![false; nodes.len()], vec![false; links.len()]);
+    let mut rows = Vec::new();
     for root in roots {
-        let (mut open, mut reached) = (Vec::new(), Some(root));
-        loop {
-            if let Some(node) = reached.filter(|&it| !std::mem::replace(&mut is_placed[it], true)) {
-                rows.push(Row { item: Item::Node(node), depth: open.len() });
-                open.push(node);
+        if std::mem::replace(&mut is_placed[root], true) {
+            continue;
+        }
+        let mut queue = VecDeque::from([root]);
+        while let Some(node) = queue.pop_front() {
+            for &link in ways[node].iter().rev().filter(|&&it| links[it].is_main) {
+                is_in_tree[link] = !std::mem::replace(&mut is_placed[links[link].to], true);
+                queue.extend(is_in_tree[link].then_some(links[link].to));
             }
-            let Some(&node) = open.last() else { break };
-            let link = ways[node].pop();
-            match link {
-                Some(link) => rows.push(Row { item: Item::Link(link), depth: open.len() }),
-                None => open.truncate(open.len() - 1),
+        }
+        rows.push(Row { item: Item::Node(root), depth: 0 });
+        let mut open = vec![root];
+        while let Some(&node) = open.last() {
+            let Some(link) = ways[node].pop() else {
+                open.pop();
+                continue;
+            };
+            rows.push(Row { item: Item::Link(link), depth: open.len() });
+            if is_in_tree[link] {
+                rows.push(Row { item: Item::Node(links[link].to), depth: open.len() });
+                open.push(links[link].to);
             }
-            reached = link.map(|link| graph.links[link].to);
         }
     }
     rows

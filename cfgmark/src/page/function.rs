@@ -28,7 +28,8 @@ pub fn build<'a>(context: &Context<'a>, report: &'a FunctionReport, key: String)
     let links = flow.graph.links.ids().map(|id| link(held, flow, &drawing, report, id));
     let links: Vec<Link> = links.collect();
 
-    let mut regions = Regions::new(function, flow, &report.reach);
+    let mut regions =
+        Regions::new(function, flow, &report.reach, &context.spans[&*function.file.text.name]);
     let mut visits = Visits::new(context, function, flow, &mut regions);
     let comparisons = context.comparisons.get(&report.id).map_or(&[][..], Vec::as_slice);
     let judged = visits.add_all(&report.callers, comparisons);
@@ -84,6 +85,7 @@ fn link(held: &Held, flow: &Flow, drawing: &Drawing, report: &FunctionReport, id
     Link {
         name: drawn.name.clone(),
         from: drawn.from,
+        to: drawn.to,
         step: drawn.step.clone().map(Phrase),
         range: held.range(span.unwrap_or(Span::at(flow.graph.nodes[own.from].span.start))),
         line: span.map(|it| held.text.source.line(it.start)),

@@ -15,10 +15,11 @@ use crate::intent::Comparison;
 use crate::project::{FunctionId, Project};
 use crate::records::Recording;
 use crate::report::model::{Report, TestReport};
+use cfgmark_flow::Span;
 use excerpts::Files;
 use model::*;
 use rayon::prelude::*;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 pub struct Request<'a> {
     pub project: &'a Project,
@@ -40,6 +41,8 @@ struct Context<'a> {
     tests: HashMap<OwnerId, usize>,
     /// Each with the position of its test.
     comparisons: HashMap<FunctionId, Vec<(usize, &'a Comparison)>>,
+    /// Those of each file's functions, in order.
+    spans: HashMap<&'a str, Vec<Span>>,
     diverted: HashMap<FunctionId, Vec<&'a Diverted>>,
 }
 
@@ -51,6 +54,7 @@ pub fn build<'a>(request: &'a Request<'a>) -> Page<'a> {
         files: Files::new(report),
         tests,
         comparisons,
+        spans: spans_by_file(project),
         diverted: diversions::by_function(diverted),
     };
     for (position, test) in report.tests.iter().enumerate() {
@@ -93,6 +97,15 @@ pub fn build<'a>(request: &'a Request<'a>) -> Page<'a> {
     }
 }
 
+fn spans_by_file(project: &Project) -> HashMap<&str, Vec<Span>> {
+    let files = project.files.rows().iter().map(|file| {
+        let mut spans: Vec<Span> = file.outline.functions.iter().map(|it| it.span).collect();
+        spans.sort_unstable();
+        (&*file.text.name, spans)
+    });
+    files.collect()
+}
+
 fn title(project: &Project) -> String {
     let packages = project.workspace.packages.rows().iter().filter(|it| it.selected);
     match &packages.collect::<Vec<_>>()[..] {
@@ -104,6 +117,11 @@ fn title(project: &Project) -> String {
 fn tests_of<'a>(report: &'a Report, files: &Files) -> Vec<Test<'a>> {
     let suite = |it: &TestReport| format!("{} {}", it.package, it.target);
     let tests = report.tests.iter().zip(keys(&report.tests, |it| &it.name, suite));
+    let shown: HashSet<FunctionId> = report.functions.iter().map(|it| it.id).collect();
+    let elsewhere = |test: &'a TestReport| {
+        let outside = test.comparisons.iter().filter(|it| !shown.contains(&it.function));
+        outside.filter_map(|it| Some(files.message(it.finding.as_ref()?))).collect()
+    };
     let tests = tests.map(|(it, key)| Test {
         key,
         suite: suite(it),
@@ -112,7 +130,7 @@ fn tests_of<'a>(report: &'a Report, files: &Files) -> Vec<Test<'a>> {
         verdict: it.verdict,
         is_off_path: it.verdict.is_off_path(),
         reason: it.reason.as_deref(),
-        findings: it.findings.iter().map(|finding| files.message(finding)).collect(),
+        findings: elsewhere(it),
     });
     tests.collect()
 }

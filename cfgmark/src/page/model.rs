@@ -101,6 +101,7 @@ pub struct Test<'a> {
     pub verdict: Verdict,
     pub is_off_path: bool,
     pub reason: Option<&'a str>,
+    /// Only those in functions that the page lacks. The others are with their intents.
     pub findings: Vec<Message<'a>>,
 }
 
@@ -145,6 +146,7 @@ pub struct Function<'a> {
 pub struct Link {
     pub name: String,
     pub from: usize,
+    pub to: usize,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub step: Option<Phrase>,
     /// The choice that leads down it, or else the start of its code.

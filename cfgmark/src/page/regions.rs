@@ -26,7 +26,8 @@ struct Draft {
 }
 
 impl Regions {
-    pub fn new(function: Function, flow: &Flow, reach: &Reach) -> Regions {
+    /// `all` are the spans of the functions of its file, in order.
+    pub fn new(function: Function, flow: &Flow, reach: &Reach, all: &[Span]) -> Regions {
         let statements = flow.statements.iter().map(|(id, &it)| (it, vec![Event::Statement(id)]));
         let arms = flow.arms.iter().map(|(id, it)| (it.span, vec![Event::Arm(id)]));
         let conditions = (flow.conditions.iter())
@@ -52,14 +53,15 @@ impl Regions {
             });
         let mut drafts: Vec<Draft> = measured.collect();
 
-        let (whole, all) = (function.code.span, &function.file.outline.functions);
+        let whole = function.code.span;
         let dead =
-            flow.dead_code.iter().map(|&it| (dead_run(&drafts, whole, it), RegionKind::Dead));
+            flow.dead_code.iter().map(|&it| (dead_run(text, &drafts, whole, it), RegionKind::Dead));
         let dead: Vec<_> = dead.collect();
         let blind = function.code.blind_spots.iter().map(|it| (it.0, RegionKind::Unmeasured));
-        let inner = all.iter().filter(|it| it.span != whole && whole.contains(it.span));
-        let others =
-            dead.into_iter().chain(blind).chain(inner.map(|it| (it.span, RegionKind::Inner)));
+        let [first, end] =
+            [whole.start, whole.end].map(|at| all.partition_point(|it| it.start < at));
+        let inner = all[first..end].iter().filter(|&&it| it != whole && whole.contains(it));
+        let others = dead.into_iter().chain(blind).chain(inner.map(|&it| (it, RegionKind::Inner)));
         drafts.extend(others.map(|(span, kind)| Draft {
             span,
             kind,
@@ -120,10 +122,10 @@ impl Draft {
 }
 
 /// The graph knows only the `first` statement of dead code, which lasts until there is live code.
-fn dead_run(live: &[Draft], whole: Span, first: Span) -> Span {
+fn dead_run(text: &str, live: &[Draft], whole: Span, first: Span) -> Span {
     let bounds = live.iter().flat_map(|it| [it.span.start, it.span.end]);
-    Span {
-        start: first.start,
-        end: bounds.filter(|&it| it >= first.end).fold(whole.end, usize::min),
-    }
+    let end = bounds.filter(|&it| it >= first.end).fold(whole.end, usize::min);
+    let rest =
+        text[first.end..end].trim_end_matches(|it: char| it.is_whitespace() || "},".contains(it));
+    Span { start: first.start, end: first.end + rest.len() }
 }

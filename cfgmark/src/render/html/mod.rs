@@ -34,6 +34,7 @@ const SCRIPTS: &[&str] = &[
     include_str!("scripts/tokens.js"),
     include_str!("scripts/source.js"),
     include_str!("scripts/graph.js"),
+    include_str!("scripts/follow.js"),
     include_str!("scripts/function.js"),
     include_str!("scripts/panels/gaps.js"),
     include_str!("scripts/panels/tests.js"),

@@ -18,4 +18,4 @@ function go(fields) {
 const inFunction = (fn, fields) => ({ fn: fn.key, criterion: address().criterion, ...fields });
 
 /** The position of the criterion whose gaps are listed and stepped through. */
-const chosenCriterion = () => Math.max(0, criterionAt(address().criterion));
+const chosenCriterion = () => [criterionAt(address().criterion), criterionAt("branch"), 0].find((it) => it >= 0);

@@ -60,13 +60,13 @@ function testNamed(fn, name) {
   return testsByKey.get(name) ?? fn.visits.find((it) => it.test?.key.startsWith(`${name} (`))?.test;
 }
 
+/** Whether a spot lies in `fn`, or in a closure of it. */
+const isIn = (fn, spot) => report.files[spot?.file] === fn.file && fn.range[0] <= spot.range[0] && spot.range[1] <= fn.range[1];
+
 /** The innermost measured function that a spot lies in. */
 function functionAt(spot) {
-  const holds = (fn) => fn.range[0] <= spot.range[0] && spot.range[1] <= fn.range[1];
-  return report.files[spot.file]?.functions.filter(holds).sort((a, b) => b.range[0] - a.range[0])[0];
+  return report.files[spot.file]?.functions.filter((fn) => isIn(fn, spot)).sort((a, b) => b.range[0] - a.range[0])[0];
 }
 
-/** Those of `items` whose spot lies in `fn` itself. */
-function within(fn, items, spotOf = (it) => it.spot) {
-  return items.filter((it) => report.files[spotOf(it)?.file] === fn.file && functionAt(spotOf(it)) === fn);
-}
+const problemsByFunction = Map.groupBy(report.problems, (it) => it.labels[0] && functionAt(it.labels[0].spot));
+const unmeasuredByFunction = Map.groupBy(report.unmeasured, (it) => functionAt(it.spot));

@@ -27,7 +27,7 @@ const byId = (id) => document.getElementById(id);
 function reveal(pane, element) {
   if (!element) return;
   const [outer, inner] = [pane.getBoundingClientRect(), element.getBoundingClientRect()];
-  if (inner.top < outer.top + 8 || inner.bottom > outer.bottom - 40) {
+  if (inner.top < outer.top + 8 || inner.bottom > outer.bottom - outer.height / 6) {
     pane.scrollTop += inner.top - outer.top - outer.height / 3;
   }
   if (inner.left < outer.left || inner.right > outer.right) {

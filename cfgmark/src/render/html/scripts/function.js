@@ -5,7 +5,7 @@
  * - `name` and `title`, and `size(fn)`: the number on its tab, or null to have no tab;
  * - `draw(fn, at)`: its content, where `at` is the address;
  * - perhaps `light(fn, at)`: some fields of `DARK`, if the address picks something of its own;
- * - perhaps `remarks(fn)`: `{line, ...}` for each `remark` to put in the source.
+ * - perhaps `remarks(fn, light)`: `{line, ...}` for each `remark` to put in the source.
  */
 const panels = [];
 
@@ -36,7 +36,7 @@ function functionView(fn) {
   const element = h(".function-view", head, caption, h(".panes", source, graph, h("aside", tabs, body)));
   for (const [pane, name] of [[source, "Source"], [graph, "Flow graph"]]) Object.assign(pane, { tabIndex: 0, ariaLabel: name, role: "region" });
   tieTogether(element, fn, source, graph);
-  const remarks = panels.flatMap((it) => it.remarks?.(fn) ?? []);
+  const stopFollowing = scrollTogether(fn, [source, graph]);
 
   function update(at) {
     const own = panels.filter((it) => it.size(fn) != null);
@@ -48,7 +48,7 @@ function functionView(fn) {
 
     fill(head, functionHead(fn));
     fill(caption, light.caption ? [h("p", light.caption), h("a.clear", { href: href(inFunction(fn, { tab: panel.name })) }, "Clear ", h("kbd", "Esc"))] : hint(fn));
-    fill(source, litSource(fn, light, [...light.remarks, ...remarks]));
+    fill(source, litSource(fn, light, [...light.remarks, ...own.flatMap((it) => it.remarks?.(fn, light) ?? [])]));
     drawGraph(graph, fn, light);
     const hadFocus = [body, tabs].find((it) => it.contains(document.activeElement));
     fill(tabs, own.map((it) => h("a", { href: href({ ...at, tab: it.name }), "aria-current": it === panel && "true" }, it.title, h("span", it.size(fn)))));
@@ -57,6 +57,8 @@ function functionView(fn) {
     fill(body, panel.draw(fn, at));
     hadFocus?.querySelector("select:focus, [aria-current]")?.focus({ preventScroll: true });
 
+    stopFollowing();
+    reveal(head.lastChild, head.querySelector("[aria-current]"));
     const link = light.picked ?? light.focus.link;
     const line = Number(at.line) || (!light.picked && light.focus.line) || lineOfLink(fn, link);
     const node = fn.nodes.indexOf(line);
@@ -80,7 +82,7 @@ function functionHead(fn) {
   const figures = report.criteria.map(({ name, each }, position) => {
     const own = fn.criteria[position]?.figures;
     const attributes = { href: href({ fn: fn.key, criterion: name, tab: "gaps" }), title: `One for each ${each}`, "aria-current": position === chosenCriterion() && "true" };
-    return own && h("a.figure", attributes, h("span", name), h("b", own.limited ? "limit" : ratio(own)), bar(own));
+    return asksAnything(own) && h("a.figure", attributes, h("span", name), h("b", own.limited ? "limit" : ratio(own)), bar(own));
   });
   const place = h("a.place", { href: href({ file: fn.file.name, line: fn.line }) }, `${fn.file.name}:${fn.line}`);
   const calls = fn.changed ? "no current records" : count(fn.calls, "call");

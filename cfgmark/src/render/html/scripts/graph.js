@@ -34,6 +34,8 @@ function drawGraph(pane, fn, light) {
     // Lines share stretches, and the lit one must be the one that shows.
     if (isLit || light.second.has(name) || name === light.picked) firstNode.before(group);
   }
+  const ends = new Set(fn.links.filter(({ name }) => [light.links, light.second, light.intended].some((it) => it.has(name))).flatMap((it) => [it.from, it.to]));
+  for (const node of drawing.querySelectorAll(".node")) node.classList.toggle("passed", ends.has(Number(node.dataset.node)));
   if (light.parting) flag(drawing, nodeOf(light.parting), "paths part here");
 }
 

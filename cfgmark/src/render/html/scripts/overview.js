@@ -63,8 +63,8 @@ function findingsOf(test) {
     const { fn, finding } = intent;
     const own = test.intents.filter((it) => it.fn === fn);
     const to = inFunction(fn, { test: test.key, intent: own.length > 1 ? own.indexOf(intent) + 1 : null });
-    return message(finding, h("a.action", { href: href(to) }, "Show both paths →"));
-  }).concat(test.findings.filter((it) => !test.intents.some(({ finding }) => JSON.stringify(finding) === JSON.stringify(it))).map((it) => message(it)));
+    return message(finding, h("a.action", { href: href(to) }, intent.intended && intent.path != null ? "Show both paths →" : "Show it in the graph →"));
+  }).concat(test.findings.map((it) => message(it)));
 }
 
 function testRow(test) {

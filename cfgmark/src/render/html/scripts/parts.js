@@ -3,7 +3,7 @@
 const phrase = (parts) => parts.map((part, at) => (at % 2 ? h("code", part) : part));
 
 /** A message with code in backticks. One inside a literal, as in '`', is left as it is. */
-const prose = (text) => phrase(text.split(/(?<![^\s(])`(.+?)`(?![^\s,.;:)])/));
+const prose = (text) => phrase(text.split(/(?<![^\s(])`(.+?)`(?![^\s,.;:?)])/));
 
 const tag = (tone, text, title) => h(`span.tag.${tone}`, { title }, text);
 
@@ -50,6 +50,8 @@ const letter = (name, look = "") => h(`span.letter.${look}`, { "data-link": name
 function pathText(text) {
   return h("span.path", text.split(/([a-z]+)/).map((it, at) => (at % 2 ? h("b", { "data-link": it }, it) : it)));
 }
+
+const asksAnything = (figures) => Boolean(figures && (figures.total !== "0" || figures.limited));
 
 const ratio = (figures) => `${number(figures.covered)}/${number(figures.total)}`;
 

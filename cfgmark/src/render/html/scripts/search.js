@@ -13,12 +13,13 @@ function lineAddress(file, line) {
   return fn ? inFunction(fn, { line }) : { file: file.name, line };
 }
 
-/** Every word must be in the name. Names that end with the last word come first, then short ones. */
+/** Every word must be in the name. Names that end with the last word come first, tests last, and short ones early. */
 function find(query) {
   const [, text, line] = query.trim().toLowerCase().match(/^([^]*?)(?::(\d+))?$/);
   const words = text.split(/\s+/);
   const fits = findable.filter(({ kind, name }) => (!line || kind === "file") && words.every((it) => name.toLowerCase().includes(it)));
-  const rank = ({ name }) => name.length - 1e3 * name.toLowerCase().endsWith(words.at(-1)) - 1e3 * name.toLowerCase().endsWith(`::${words.at(-1)}`);
+  const endings = (name) => [words.at(-1), `::${words.at(-1)}`].filter((it) => name.toLowerCase().endsWith(it)).length;
+  const rank = ({ kind, name }) => -1e6 * endings(name) + 1e3 * (kind === "test") + name.length;
   return fits.sort((a, b) => rank(a) - rank(b)).map((it) => ({ ...it, to: it.to(line) }));
 }
 

@@ -3,6 +3,9 @@
 /** What stands in the margin, in place of a count. */
 const LINE_SIGNS = { lit: "▶", wanted: "◆", intended: "▷", never: "✗", unmeasured: "?", dead: "∅" };
 
+/** The looks of code that a call passed, or should. A line takes the first of these that it has. */
+const PASSED = ["lit", "wanted", "intended", "ran"];
+
 const REGION_TIPS = {
   never: "No call ran this",
   aside: "This is justified, or the records hold no build of it",
@@ -25,7 +28,13 @@ function sourceLines({ file, range, regions, marks = [], beside, under }) {
     return (offset) => layer[offset - start];
   };
   const outside = [[start, range[0]], [range[1], end]].map((range) => ({ range, look: "outside" }));
-  const layers = { text, tokens: tokensOf(file), regionAt: paint([...regions, ...outside]), markAt: paint(marks) };
+  const [innermost, depths] = [paint([...regions, ...outside]), depthsOf(file)];
+  // That a statement began says nothing of what its blocks hold beside statements, such as a `label!`.
+  const regionAt = (offset) => {
+    const region = innermost(offset);
+    return PASSED.includes(region?.look) && depths[offset] > depths[region.range[0]] ? undefined : region;
+  };
+  const layers = { text, tokens: tokensOf(file), regionAt, markAt: paint(marks) };
 
   const lines = text.slice(start, end).split("\n");
   const indents = lines.filter((it) => it.trim()).map((it) => it.match(/^[ \t]*/)[0].length);
@@ -53,7 +62,7 @@ function sourceLine({ text, tokens, regionAt, markAt }, [start, end], line, besi
     const classes = `${kind}.${region ? `in-${region.look}` : ""}.${mark ? `marked.${mark.tone}` : ""}`;
     runs.push(h(`${region?.href ? "a" : "span"}.${classes}`, attributes, content), /[.(:,<]$/.test(content) && h("wbr"));
   }
-  const [first] = [...["lit", "wanted", "intended", "ran"].flatMap((look) => [...code].filter((it) => it.look === look)), ...code];
+  const [first] = [...PASSED.flatMap((look) => [...code].filter((it) => it.look === look)), ...code];
   const look = first?.look;
   const links = [...code].map((it) => it.links).filter(Boolean).join(" ");
   return h(

@@ -20,8 +20,7 @@ function coverageTable(heading, rows, sortedBy = null) {
 
   const line = (row) => {
     const cell = (figures, at) => {
-      const isAsked = figures && (figures.total !== "0" || figures.limited);
-      return h("td", isAsked ? h("a.cell", { href: href(row.address(report.criteria[at].name)) }, h("span.faint", ratio(figures)), share(figures), bar(figures)) : h("span.none", "–"));
+      return h("td", asksAnything(figures) ? h("a.cell", { href: href(row.address(report.criteria[at].name)) }, h("span.faint", ratio(figures)), share(figures), bar(figures)) : h("span.none", "–"));
     };
     const element = h("tr", h("th", row.children && folder(row, () => element), row.label()), report.criteria.map((_, at) => cell(row.figures[at], at)));
     return element;

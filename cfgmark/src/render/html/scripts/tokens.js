@@ -48,3 +48,14 @@ function commentEnd(text, start) {
   }
   return marks.lastIndex;
 }
+
+/** For each unit of the file's text, how many braces are open around it. */
+function depthsOf(file) {
+  if (file.depths) return file.depths;
+  const tokens = tokensOf(file);
+  let depth = 0;
+  return (file.depths = new Uint16Array(tokens.length).map((_, at) => {
+    const brace = !tokens[at] && file.text[at];
+    return brace === "{" ? depth++ : brace === "}" ? --depth : depth;
+  }));
+}

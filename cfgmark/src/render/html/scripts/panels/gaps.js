@@ -9,7 +9,7 @@ function gapLight(fn, gap) {
   const [path, second] = [letters(gap.path), letters(gap.other)];
   const [definition, isPossible] = gap.definition ?? [];
   const ends = [
-    ...within(fn, [definition], (it) => it).map((it) => ({ ...it, role: isPossible ? "may be defined here" : "defined here" })),
+    ...(isIn(fn, definition) ? [{ ...definition, role: isPossible ? "may be defined here" : "defined here" }] : []),
     { ...gap, role: definition && "used here" },
   ];
   const hasRoute = path.length > 1 || second.length > 0;
@@ -48,7 +48,7 @@ panels.push({
     const own = fn.criteria[chosenCriterion()];
     const options = report.criteria.map((it, position) => {
       const figures = fn.criteria[position]?.figures;
-      const left = figures?.limited ? "limit" : figures?.missing ? `${number(figures.missing)} missing` : figures ? "met" : "none asked";
+      const left = figures?.limited ? "limit" : figures?.missing ? `${number(figures.missing)} missing` : asksAnything(figures) ? "met" : "none asked";
       return h("option", { value: it.name, selected: it.name === name }, `${it.name} – ${left}`);
     });
     const onchange = ({ target }) => {
@@ -67,8 +67,8 @@ panels.push({
       own?.detail?.unmeasured && h("p.notice", tag("unsure", "unmeasured"), ` This criterion cannot see line ${own.detail.unmeasured.join(", ")}.`),
       h("ul.rows", gapsOf(fn).map(row)),
       own?.unlisted && h("p.notice", `${number(own.unlisted)} more are missing and not listed. `, h("code", "--function"), " lists more."),
-      !own && empty("This criterion asks nothing of this function."),
-      own && !own.limit && !own.figures.missing && empty("✓ Nothing is missing."),
+      !asksAnything(own?.figures) && empty("This criterion asks nothing of this function."),
+      asksAnything(own?.figures) && !own.limit && !own.figures.missing && empty("✓ Nothing is missing."),
     ];
   },
 });

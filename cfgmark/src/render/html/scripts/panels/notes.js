@@ -1,10 +1,14 @@
 // Broken links, justifications, and all else that the figures of a function leave out.
 
-/** What is justified alike for several criteria is one note. */
+/** One note stands for all that a link excuses, and one for all that a reason excuses by itself. */
 function justifiedIn(fn) {
-  const all = report.criteria.flatMap(({ name }, position) => (fn.criteria[position]?.justified ?? []).map((gap) => ({ gap, name })));
-  const alike = Map.groupBy(all, ({ gap }) => `${gap.line} ${gap.reason}`).values();
-  return [...alike].map((same) => ({ ...same[0].gap, criteria: [...new Set(same.map((it) => it.name))] }));
+  const all = report.criteria.flatMap(({ name }, position) => (fn.criteria[position]?.justified ?? []).map((gap) => ({ ...gap, name })));
+  const excused = new Set(fn.links.filter((it) => it.excuse).map((it) => it.name));
+  const causeOf = (gap) => [...letters(gap.path), ...letters(gap.other)].find((it) => excused.has(it));
+  return [...Map.groupBy(all, (it) => `${causeOf(it)} ${it.reason}`).values()].map((gaps) => {
+    const link = linkNamed(fn, causeOf(gaps[0]));
+    return { ...gaps[0], ...(link && { line: lineOfLink(fn, link.name), range: link.range, path: link.name }), gaps };
+  });
 }
 
 const lineAt = (file, offset) => file.text.slice(0, offset).split("\n").length;
@@ -16,14 +20,15 @@ function notesOf(fn) {
     ...fn.broken.map((it) =>
       note("broken", { ...it, path: it.link }, () => [`Link ${it.link} broke in ${count(it.calls, "call")}: `, prose(it.cause)],
         () => someOf(it.tests, 12, (name) => h("p", testLink(fn, name)), (rows) => rows))),
-    ...within(fn, report.problems, (it) => it.labels[0]?.spot).map((it) => note(it.level, it.labels[0].spot, () => prose(it.text), () => message(it))),
-    ...within(fn, report.unmeasured).map((it) => note("unmeasured", it.spot, () => prose(it.reason))),
+    ...(problemsByFunction.get(fn) ?? []).map((it) => note(it.level, it.labels[0].spot, () => prose(it.text), () => message(it))),
+    ...(unmeasuredByFunction.get(fn) ?? []).map((it) => note("unmeasured", it.spot, () => prose(it.reason))),
     ...fn.regions.filter((it) => it.kind === "dead").map((it) => note("dead", { line: lineAt(fn.file, it.range[0]) }, () => "No path reaches this code")),
     ...report.criteria.flatMap(({ name }, position) => {
       const limit = fn.criteria[position]?.limit;
       return limit ? [note("limit", { line: fn.line }, () => [`${name} is not counted: `, prose(limit)])] : [];
     }),
-    ...justifiedIn(fn).map((it) => note("justified", it, () => prose(it.reason), () => [h("p", phrase(it.text)), h("p.faint", `Left out of ${it.criteria.join(", ")}`)])),
+    ...justifiedIn(fn).map((it) => note("justified", it, () => prose(it.reason),
+      () => someOf(it.gaps, 6, (gap) => h("p", h("span.faint", `${gap.name}: `), phrase(gap.text)), (rows) => rows))),
   ]);
 }
 
@@ -44,9 +49,9 @@ panels.push({
   title: "Notes",
   size: (fn) => notesOf(fn).length || null,
 
-  remarks(fn) {
-    // One reason can excuse many paths, each of which is placed at another line.
-    const shown = notesOf(fn).filter((it) => it.kind !== "justified" || letters(it.path).length <= 1);
+  remarks(fn, { trace }) {
+    // Beside one test's path, another test's break would read as its own.
+    const shown = notesOf(fn).filter((it) => it.kind !== "broken" || !trace || trace.broken?.includes(it.path));
     return shown.map((it) => ({ ...NOTE_KINDS[it.kind], line: it.line, text: it.text, to: noteAddress(it), lead: it.kind }));
   },
 

@@ -44,7 +44,7 @@ panels.push({
     const met = intent && !intent.finding && fn.paths[intent.path];
     const intended = met ? Object.keys(met.trace.counts) : letters(intent?.intended);
     const parting = isJudged ? intent?.parting : null;
-    const label = isJudged && intent?.finding?.labels.find((it) => within(fn, [it]).length && it.text !== "intended here");
+    const label = isJudged && intent?.finding?.labels.find((it) => isIn(fn, it.spot));
     const which = visit?.calls > 1 && h("span.faint", isAll ? ` in all ${number(visit.calls)} calls` : ` in ${number(picked.calls)} of ${number(visit.calls)} calls; the counts are of one`);
     const taken = visit ? ["took ", path ? routeOf(path) : "these links", which] : "never called it";
     return {
