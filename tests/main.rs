@@ -19,5 +19,6 @@ mod records;
 mod samples;
 pub mod support;
 mod textbook;
+mod trace;
 mod unannotated;
 mod unannotated_code;

@@ -27,6 +27,8 @@ pub struct Flow {
     pub dead_code: Vec<Span>,
     /// What its function does to variables, and which body of that it is, at [`Depth::Data`].
     pub data: Option<(std::sync::Arc<data::Data>, data::BodyId)>,
+    /// Only an outline for a deep build has these.
+    pub sights: Table<SightId, Sight>,
     pub(crate) points: Points,
     /// From each macro to each landing that it might `break` to.
     pub(crate) hidden_breaks: Vec<(PointId, PointId)>,
@@ -160,6 +162,37 @@ pub enum MarkKind {
     Matched,
     /// The parts before it matched, and it did not.
     Failed,
+}
+
+/// A place where a deep build shows a value.
+#[derive(Clone, Debug)]
+pub struct Sight {
+    /// Such as `total` or `self.next`. A result has none.
+    pub name: String,
+    pub span: Span,
+    pub kind: SightKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SightKind {
+    /// A parameter or a field of `self`, as the call begins.
+    Argument,
+    /// Just after it is bound or changed.
+    Variable,
+    Result,
+}
+
+impl SightId {
+    /// The sites of all other notes are below this.
+    const FIRST_SITE: u32 = 1 << 20;
+
+    pub(crate) fn site(self) -> u32 {
+        SightId::FIRST_SITE + self.index() as u32
+    }
+
+    pub fn of_site(site: u32) -> Option<SightId> {
+        site.checked_sub(SightId::FIRST_SITE).map(|it| SightId::new(it as usize))
+    }
 }
 
 #[derive(Clone, Debug)]

@@ -42,6 +42,7 @@ ids! {
     pub LabelId;
     pub MarkId;
     pub SwitchId;
+    pub SightId;
     /// A statement or arm under `#[cfg]`.
     pub CfgId;
     /// Probe 0 is the function's entry.

@@ -32,6 +32,7 @@ mod report;
 mod required;
 mod run;
 mod steps;
+mod story;
 mod study;
 mod words;
 

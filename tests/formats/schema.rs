@@ -38,6 +38,8 @@ fn the_schema_has_every_field_that_the_commands_print() {
         ("report", "test --lib --criterion=all --filter= --fail-under=prime=100"),
         ("report", "report --diff=HEAD"),
         ("who", "who src/coincidence.rs:16"),
+        ("trace", "trace breaks --full"),
+        ("trace", "trace suite_0"),
         ("graph", "graph decode"),
         ("calls", "graph --calls"),
         ("paths", "paths rest --criterion=loop-boundary"),

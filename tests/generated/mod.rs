@@ -4,6 +4,7 @@
 //! To try other programs, set `SEEDS` to a range such as `100..120`.
 
 mod compare;
+mod deep;
 mod dice;
 mod generate;
 mod interpret;
@@ -66,6 +67,7 @@ fn check(edition: Edition, seed: u64) {
     check_warnings(&project);
     project.cargo(&["test", "--lib", "--quiet", "--message-format", "short"]).succeeds();
     compare::report(&project, &runs);
+    deep::compare(&project, &runs);
 }
 
 fn check_warnings(project: &Project) {

@@ -53,7 +53,9 @@ impl Builder<'_, '_> {
     }
 
     pub(super) fn block(&mut self, block: &Block) {
-        let Span { start: mut previous_end, end: close } = self.inside(block);
+        let inside = self.inside(block);
+        self.sight_block(inside, block);
+        let mut previous_end = inside.start;
         let mut reachable = true;
         for stmt in block.stmts {
             let (first, last) = extent::of_statement(stmt);
@@ -88,8 +90,9 @@ impl Builder<'_, '_> {
                 self.probe(Shape::Statement(gap));
             }
             self.statement(stmt, span, Probing::Around(gap));
+            self.sight_statement(stmt, Span { start: span.end, end: inside.end });
         }
-        self.flow.block_ends.extend(self.tail.map(|tail| (close, tail.point)));
+        self.flow.block_ends.extend(self.tail.map(|tail| (inside.end, tail.point)));
         if block.stmts.iter().any(|stmt| matches!(stmt, Stmt::Local(_))) {
             self.drops();
         }
@@ -222,7 +225,7 @@ enum Probing {
 }
 
 /// syn hangs the attributes of an expression statement on its leftmost operand.
-fn leading_attributes(expr: &Expr) -> &[Attribute] {
+pub(super) fn leading_attributes(expr: &Expr) -> &[Attribute] {
     match (extent::attributes(expr), expr) {
         ([], Expr::Assign(e)) => leading_attributes(&e.left),
         ([], Expr::Binary(e)) => leading_attributes(&e.left),

@@ -6,7 +6,9 @@ use syn::visit::{self, Visit};
 
 impl Builder<'_, '_> {
     pub(super) fn expr(&mut self, expr: &Expr) {
+        let closers = self.open_sights(expr);
         self.evaluate(expr);
+        self.close_sights(expr, closers);
         self.note_end(|this| this.extent(expr));
     }
 
@@ -235,6 +237,7 @@ impl<'ast> Visit<'ast> for Builder<'_, '_> {
                     Block::plain(&closure.body).map_or(Code::Expr(&closure.body), Code::Block);
                 let never = matches!(&closure.output, syn::ReturnType::Type(_, ty) if matches!(**ty, syn::Type::Never(_)));
                 let returns = if never { Returns::Delicately } else { Returns::Plainly };
+                self.sight_closure(closure);
                 self.child(FunctionKind::Closure, head, span, code, returns);
             }
             Expr::Async(block) => {

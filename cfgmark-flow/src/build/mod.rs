@@ -12,6 +12,7 @@ mod lower;
 mod macros;
 mod matching;
 mod pattern_marks;
+mod sights;
 mod switches;
 
 use crate::points::{Kind, Point, Risk};
@@ -23,6 +24,7 @@ use syn::Expr;
 
 pub(crate) use blocks::Block;
 pub(crate) use macros::{REPETITION, tokens_hold_code};
+pub(crate) use sights::Sighting;
 
 /// One function with the closures and async blocks inside it, while they are being built.
 pub(crate) struct Context<'a> {
@@ -37,6 +39,7 @@ pub(crate) struct Context<'a> {
     pub probing: rewrite::Probing,
     /// The notes that a deep build has on top of its probes.
     pub deep: Vec<Insert>,
+    pub sighting: Sighting<'a>,
     pub unmeasured: Vec<(Span, String)>,
     /// Items declared inside the bodies, for the outline to read next.
     pub items: Vec<TokenStream>,
@@ -123,6 +126,7 @@ struct Builder<'a, 'c> {
     guards: usize,
     /// The next condition stands right under a `!`.
     is_negated: bool,
+    sights: sights::Sights,
 }
 
 impl<'a> Context<'a> {
@@ -138,6 +142,7 @@ impl<'a> Context<'a> {
             diverting,
             probing: Default::default(),
             deep: Vec::new(),
+            sighting: Sighting::default(),
             unmeasured,
             items,
             turn: 0,
@@ -244,6 +249,7 @@ impl<'a, 'c> Builder<'a, 'c> {
             is_quoted: false,
             guards: 0,
             is_negated: false,
+            sights: Default::default(),
         }
     }
 
@@ -258,6 +264,7 @@ impl<'a, 'c> Builder<'a, 'c> {
         };
         let start = self.place(inside.start);
         self.context.turn += 2;
+        self.sight_entry(&code, inside, start);
         let outermost = self.place(inside.start);
         let open = self.place(inside.start);
         match &code {

@@ -3,7 +3,9 @@
 use super::attrs::{group, is_punct, is_word};
 use super::items::{Item, Scanner, Scope};
 use super::*;
-use crate::build::{Block, Code, Context, Identity, REPETITION, Returns, tokens_hold_code};
+use crate::build::{
+    Block, Code, Context, Identity, REPETITION, Returns, Sighting, tokens_hold_code,
+};
 use proc_macro2::{Delimiter, Group, Ident, TokenStream, TokenTree};
 use syn::parse::{ParseStream, Parser};
 use syn::{Attribute, Stmt};
@@ -78,6 +80,10 @@ impl Scanner<'_> {
             Ok(_) => None,
         };
         let Some(reason) = refusal else {
+            if let Some((syntax, declared)) = &declared {
+                let text = &self.source.text()[owner.identity.span.range()];
+                context.sight_function(syntax, declared, text);
+            }
             context.build(owner.identity.clone(), Code::Block(block), signature.returns);
             if let Some((syntax, declared)) = declared {
                 context.lower_function(&syntax, declared, block);
@@ -130,6 +136,9 @@ impl Scanner<'_> {
     fn context(&self) -> Context<'_> {
         let mut context = Context::new(self.source, &self.local_macros, self.depth);
         context.probing = self.probing;
+        if self.probing == Probing::Deep {
+            context.sighting = Sighting::new(self.source, &self.outline.declarations.shapes);
+        }
         context
     }
 
@@ -223,6 +232,7 @@ impl Scanner<'_> {
                 const_inserts: built.const_inserts,
                 diverting: built.diverting,
                 deep: built.deep,
+                sights: built.sights,
             });
         }
         // An item in a body may lie in a block that `#[cfg]` removes.
@@ -240,15 +250,27 @@ struct Built {
     const_inserts: Vec<Insert>,
     diverting: crate::rewrite::Diverting,
     deep: Vec<Insert>,
+    sights: Vec<Insert>,
     unmeasured: Vec<(Span, String)>,
     items: Vec<TokenStream>,
 }
 
 impl From<Context<'_>> for Built {
     fn from(
-        Context { bodies, inserts, const_inserts, diverting, deep, unmeasured, items, .. }: Context,
+        Context {
+            bodies,
+            inserts,
+            const_inserts,
+            diverting,
+            deep,
+            sighting,
+            unmeasured,
+            items,
+            ..
+        }: Context,
     ) -> Built {
-        Built { bodies, inserts, const_inserts, diverting, deep, unmeasured, items }
+        let sights = sighting.inserts;
+        Built { bodies, inserts, const_inserts, diverting, deep, sights, unmeasured, items }
     }
 }
 

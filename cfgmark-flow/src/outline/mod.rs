@@ -117,6 +117,8 @@ pub struct Unit {
     pub diverting: Diverting,
     /// The notes of a deep build.
     pub deep: Vec<Insert>,
+    /// Those of its notes that only show values to people.
+    pub sights: Vec<Insert>,
 }
 
 #[derive(Debug)]

@@ -75,6 +75,17 @@ impl Head {
     }
 }
 
+/// When a value is to be noted.
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(u8)]
+pub enum Want {
+    Always,
+    /// If the run shows values, and this one can be shown.
+    Shown,
+    /// The same, without following any pointer in it.
+    Scalar,
+}
+
 /// The first byte of a value. A value that is not shown has no bytes.
 pub mod tag {
     /// A number.

@@ -6,7 +6,9 @@
 #![no_std]
 
 pub use __cfgmark_recorder::__private::*;
+use __cfgmark_recorder::deep_format::Want;
 use core::any::type_name;
+use core::mem::ManuallyDrop;
 use core::pin::Pin;
 use core::task::{Context, Poll};
 
@@ -66,16 +68,35 @@ pub use mark as __cfgmark_mark_const;
 /// Notes a value that the trace cannot be followed without, and passes it on.
 #[inline]
 pub const fn index<T>(call: Call, site: u32, value: T) -> T {
-    // SAFETY: the name is that of the value's type.
-    unsafe { __cfgmark_value(call.0, site, (&raw const value).cast(), type_name::<T>, true) };
-    value
+    passed(call, site, Want::Always, value)
 }
 
-/// Notes a value for people to read, if the run is to have those.
+/// Notes a value for people to read, if the run is to have those and its type can be shown. Unless
+/// it `follows` pointers, only a value that holds none can.
 #[inline]
-pub const fn show<T: ?Sized>(call: Call, site: u32, value: &T) {
-    // SAFETY: the name is that of the reference's type.
-    unsafe { __cfgmark_value(call.0, site, (&raw const value).cast(), type_name::<&T>, false) };
+pub const fn show<T: ?Sized>(call: Call, site: u32, follows: bool, value: &T) {
+    // SAFETY: each name is that of what its pointer leads to.
+    unsafe {
+        match follows {
+            true => __cfgmark_value(call.0, site, (&raw const value).cast(), type_name::<&T>, Want::Shown),
+            false => __cfgmark_value(call.0, site, (&raw const *value).cast(), type_name::<T>, Want::Scalar),
+        }
+    }
+}
+
+/// The same, for a value that is passed on.
+#[inline]
+pub const fn shown<T>(call: Call, site: u32, follows: bool, value: T) -> T {
+    passed(call, site, if follows { Want::Shown } else { Want::Scalar }, value)
+}
+
+#[inline]
+const fn passed<T>(call: Call, site: u32, want: Want, value: T) -> T {
+    // A `const fn` may not borrow what it could have to drop.
+    let value = ManuallyDrop::new(value);
+    // SAFETY: the name is that of the value's type, which the wrapper is laid out as.
+    unsafe { __cfgmark_value(call.0, site, (&raw const value).cast(), type_name::<T>, want) };
+    ManuallyDrop::into_inner(value)
 }
 
 /// Notes where a value is, and its size.
@@ -148,7 +169,7 @@ pub const unsafe extern "C" fn __cfgmark_value(
     _site: u32,
     _value: *const u8,
     _name: fn() -> &'static str,
-    _is_needed: bool,
+    _want: Want,
 ) {
 }
 

@@ -9,7 +9,7 @@ mod sys;
 
 pub use log::start;
 
-use crate::deep_format::Head;
+use crate::deep_format::{Head, Want};
 use crate::deep_values::Note;
 use log::Log;
 use std::thread::panicking;
@@ -57,13 +57,19 @@ unsafe extern "C" fn __cfgmark_value(
     site: u32,
     value: *const u8,
     name: fn() -> &'static str,
-    is_needed: bool,
+    want: Want,
 ) {
-    let Some(log) = log_of(call).filter(|log| is_needed || log.shows()) else { return };
-    let mut note = Note::new(site);
+    let Some(log) = log_of(call).filter(|log| want == Want::Always || log.shows()) else { return };
+    let (mut note, name) = (Note::new(site), name());
+    if want == Want::Scalar && (name.contains('&') || name.contains("alloc::")) {
+        return;
+    }
+    let bare = note.bytes().len();
     // SAFETY: the caller's promise is passed on.
-    unsafe { note.value(name(), value) };
-    log.put_with(Head::NOTE, call, note.bytes());
+    unsafe { note.value(name, value) };
+    if want == Want::Always || note.bytes().len() > bare {
+        log.put_with(Head::NOTE, call, note.bytes());
+    }
 }
 
 #[unsafe(no_mangle)]

@@ -13,6 +13,7 @@ mod report;
 mod running;
 mod schema;
 mod test;
+mod trace;
 mod who;
 
 use crate::config::Config;
@@ -41,6 +42,7 @@ const AFTER_HELP: &str = "\
 Examples:
   cfgmark test                     Run this workspace's tests, and see which way they went
   cfgmark divert                   Find the choices that no test would miss
+  cfgmark trace bulk_discount      Follow one test step by step, with its values
   cfgmark graph price              See a function's links and steps
   cfgmark init                     Add the attributes, to trace under plain `cargo test`
 
@@ -58,6 +60,7 @@ enum Command {
     Divert(Box<divert::Divert>),
     Accept(Box<accept::Accept>),
     Who(who::Who),
+    Trace(Box<trace::Trace>),
     Graph(graph::Graph),
     Paths(paths::Paths),
     Export(export::Export),
@@ -129,6 +132,7 @@ impl Command {
             Command::Divert(command) => command.run(),
             Command::Accept(command) => command.run(),
             Command::Who(command) => command.run(),
+            Command::Trace(command) => command.run(),
             Command::Graph(command) => command.run(),
             Command::Paths(command) => command.run(),
             Command::Export(command) => command.run(),

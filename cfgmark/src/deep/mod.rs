@@ -3,11 +3,13 @@
 //! Test code is traced too. Each test has a process to itself, so all that is recorded is its own.
 //! Doctests are never run, and nothing here enters the coverage.
 
+mod naming;
 mod pack;
 mod process;
 mod trace;
 mod value;
 
+pub use naming::narrowed;
 pub use process::TestRun;
 pub use trace::{CallNumber, Ending, Moment, ThreadNumber, Trace};
 pub use value::{Shown, Value};

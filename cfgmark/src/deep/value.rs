@@ -92,7 +92,10 @@ impl fmt::Display for Shown<'_> {
             true => write!(f, "… ({length} bytes)"),
             false => Ok(()),
         };
-        let is_text = |byte: &u8| byte.is_ascii_graphic() || byte.is_ascii_whitespace();
+        let is_text = |bytes: &[u8]| {
+            let legible = bytes.iter().filter(|it| it.is_ascii_graphic() || **it == b' ');
+            4 * legible.count() >= 3 * bytes.len()
+        };
         match self {
             Shown::Natural(it) => write!(f, "{it}"),
             Shown::Negative(it) => write!(f, "{it}"),
@@ -103,7 +106,7 @@ impl fmt::Display for Shown<'_> {
             Shown::Text(start, length) => {
                 write!(f, "{start:?}").and_then(|()| rest(f, start.len(), *length))
             }
-            Shown::Bytes(start, length) if !start.is_empty() && start.iter().all(is_text) => {
+            Shown::Bytes(start, length) if !start.is_empty() && is_text(start) => {
                 write!(f, "b\"{}\"", start.escape_ascii())
                     .and_then(|()| rest(f, start.len(), *length))
             }

@@ -142,6 +142,11 @@ fn follow_modules(
 }
 
 impl File {
+    /// Its outline for a deep build. `macros` are those of its package.
+    pub fn read_deep(&self, macros: &Macros) -> Option<Outline> {
+        Outline::read_deep(&self.text.source, self.id, macros).ok()
+    }
+
     /// It stays the same when only indentation, blank lines or lines of comment change.
     pub fn code_digest(&self) -> Fingerprint {
         let lines = self.text.source.text().lines().map(str::trim);

@@ -11,7 +11,7 @@ pub use suite::{Suite, SuiteName};
 pub use workspace::{Package, PackageId, Target, TargetId, TargetKind, Workspace, cargo};
 
 use crate::diagnostic::{Diagnostic, Place};
-use cfgmark_flow::{Depth, Flow, Id, Marks, Table, Unit, ids};
+use cfgmark_flow::{Depth, Flow, Id, Macros, Marks, Table, Unit, ids};
 use naming::{Candidate, Names};
 use std::collections::{BTreeMap, HashMap};
 
@@ -78,6 +78,13 @@ impl Project {
         let files = files::with_data(&self.workspace, self.files.rows());
         let (workspace, functions) = (self.workspace.clone(), self.functions.clone());
         Project { workspace, files, functions, depth: Depth::Data }
+    }
+
+    pub fn macros(&self, package: PackageId) -> Macros {
+        let mut macros = Macros::default();
+        let files = self.files.rows().iter().filter(|file| file.package == package);
+        files.for_each(|file| macros.extend(&file.outline.macros));
+        macros
     }
 
     /// What comes before the names of a file's items.
@@ -188,5 +195,10 @@ impl WrittenTest<'_> {
 
     pub fn place(&self) -> Place {
         self.file.text.place(self.code.head)
+    }
+
+    /// From its name to the end of its body.
+    pub fn whole(&self) -> Place {
+        self.file.text.place(self.code.head.to(self.code.body))
     }
 }

@@ -10,6 +10,7 @@ pub mod report;
 pub mod runners;
 pub mod svg;
 mod table;
+pub mod trace;
 
 use crate::diagnostic::Diagnostic;
 use crate::words::shorten;

@@ -7,7 +7,7 @@ use super::{Purpose, recorder};
 use crate::config::Config;
 use crate::project::{File, Function, PackageId, Project};
 use cfgmark_flow::rewrite::{self, Insert, Part};
-use cfgmark_flow::{Fingerprint, Macros, Observer, Outline, Span, Table, Unit};
+use cfgmark_flow::{Fingerprint, Observer, Outline, Span, Table, Unit};
 use rayon::prelude::*;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -43,10 +43,7 @@ impl Rewriter<'_> {
             };
             let base =
                 workspace.root.ancestors().find(holds_all).unwrap_or(Path::new("/")).to_owned();
-            let mut macros = Macros::default();
-            if self.purpose == Purpose::Deep {
-                files.iter().for_each(|file| macros.extend(&file.outline.macros));
-            }
+            let macros = (self.purpose == Purpose::Deep).then(|| self.project.macros(id));
             let readable = files
                 .par_iter()
                 .filter(|file| !file.text.source.text().is_empty() || file.problem.is_none());
@@ -54,9 +51,9 @@ impl Rewriter<'_> {
                 let leads = leads.get(&file.id).map_or(&[][..], Vec::as_slice);
                 let entries = test_entries.get(&file.id).map_or(&[][..], Vec::as_slice);
                 // The usual outline has no deep inserts, so that no other command pays for them.
-                let deep = (self.purpose == Purpose::Deep && !leads.is_empty())
-                    .then(|| Outline::read_deep(&file.text.source, file.id, &macros).ok());
-                let units = self.units(leads, deep.as_ref().and_then(Option::as_ref));
+                let deep =
+                    macros.as_ref().filter(|_| !leads.is_empty()).and_then(|it| file.read_deep(it));
+                let units = self.units(leads, deep.as_ref());
                 (file.path.clone(), self.rewrite(file, &units, entries, files, &base))
             });
             Mirror {
@@ -125,7 +122,8 @@ impl Rewriter<'_> {
     ) -> String {
         let (source, targets) = (&file.text.source, &self.project.workspace.targets);
         let notes = units.iter().filter(|it| it.1 >= Notes::Needed).flat_map(|it| &it.0.deep);
-        let units = units.iter().map(|it| it.0);
+        let sights = units.iter().filter(|it| it.1 == Notes::All).flat_map(|it| &it.0.sights);
+        let (notes, units) = (notes.chain(sights), units.iter().map(|it| it.0));
         let diverting =
             units.clone().map(|unit| &unit.diverting).filter(|_| self.purpose == Purpose::Divert);
         let inserts = units.flat_map(|unit| unit.inserts.iter().chain(&unit.const_inserts));
