@@ -21,7 +21,7 @@ fn each_reader_finds_the_totals_of_the_report() {
     assert_eq!(branches, figures(&report, "branch"));
     assert_eq!(conditions, figures(&report, "mcdc").map(|it| 2 * it));
     assert_eq!(records(&lcov, "MCDC").len() as u64, conditions[1]);
-    let plain = project.cfgmark(&["report", "--format=lcov"]).says("1 test went off");
+    let plain = project.cfgmark(&["report", "--format=lcov"]).says("findings on 1 test");
     assert_eq!(records(&plain.stdout, "BRDA"), records(&lcov, "BRDA"));
     assert!(!plain.stdout.contains("MCDC"));
     assert_eq!(cobertura_figures(&project.read("out/cobertura")), [lines, branches]);

@@ -310,7 +310,8 @@ impl Report {
 impl ObligationReport {
     /// Says that it is missing, where nothing around it says so.
     pub fn sentence(&self, function: &FunctionReport) -> String {
-        format!("Not covered in `{}`: {}", function.name, self.text)
+        let start = if self.unknown { "Not known to be covered" } else { "Not covered" };
+        format!("{start} in `{}`: {}", function.name, self.text)
     }
 }
 

@@ -168,10 +168,9 @@ impl Outputs {
 fn explain(report: &Report) {
     let thresholds = report.missed_thresholds.iter().map(|it| &it.finding);
     report.problems.iter().chain(thresholds).for_each(|it| say(it.render()));
-    if let astray @ 1.. = report.tests.iter().filter(|it| it.verdict.is_off_path()).count() {
-        let error =
-            Diagnostic::error(format!("{} went off the intended path", count(astray, "test")));
-        say(error.help("`cfgmark report` shows where").render());
+    if let number @ 1.. = report.tests.iter().filter(|it| !it.findings.is_empty()).count() {
+        let error = Diagnostic::error(format!("there are findings on {}", count(number, "test")));
+        say(error.help("`--format text` shows them").render());
     }
 }
 

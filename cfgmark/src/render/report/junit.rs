@@ -58,7 +58,8 @@ fn case(xml: &mut Xml, suite: &str, test: &TestReport) -> Result<()> {
         let property: &Attributes = &[("name", &"verdict"), ("value", &verdict)];
         xml.parent("properties", &[], |xml| xml.empty("property", property))?;
         let Some((kind, message)) = mishap(test) else { return Ok(()) };
-        let attributes: &Attributes = &[("message", &message), ("type", &verdict)];
+        let code = test.findings.first().and_then(|it| it.code).unwrap_or(verdict);
+        let attributes: &Attributes = &[("message", &message), ("type", &code)];
         let findings: Vec<String> = test.findings.iter().flat_map(plain_lines).collect();
         match kind {
             Mishap::Failure => xml.text("failure", attributes, &findings),

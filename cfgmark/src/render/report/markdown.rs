@@ -132,8 +132,10 @@ fn missing(report: &Report, index: usize, length: Length) -> Section {
     let rows = gaps.iter().flat_map(|(function, result)| {
         let name = code(&function.name);
         let listed = result.missing.iter().take(most);
-        listed
-            .map(move |it| format!("- {} in {name}: {}\n", code(&it.place), code(it.text.plain())))
+        listed.map(move |it| {
+            let doubt = if it.unknown { " (unknown)" } else { "" };
+            format!("- {} in {name}: {}{doubt}\n", code(&it.place), code(it.text.plain()))
+        })
     });
     let wanted = gaps.iter().map(|it| it.1.missing_count()).fold(0, u128::saturating_add);
     let title = format!("Missing for {}", report.summary.criteria.0[index].0);

@@ -19,10 +19,11 @@ const ESCAPED: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
 
 /// The rules other than the criteria, each with its level.
-const RULES: [(&str, &str, &str); 7] = [
+const RULES: [(&str, &str, &str); 8] = [
     ("coincidental", "error", "A test passed, but not by its intended path"),
     ("failed-off-path", "error", "A test failed, and left its intended path"),
     ("off-path", "error", "A test left its intended path"),
+    ("lifecycle", "error", "A test calls methods in an order that their type's lifecycle forbids"),
     ("threshold", "error", "Coverage is under a threshold"),
     ("undecided", "note", "The records do not show whether a test kept to its intended path"),
     ("limited", "note", "A function has too many obligations to count or to list"),
