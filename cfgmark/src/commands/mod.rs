@@ -12,6 +12,7 @@ mod paths;
 mod report;
 mod running;
 mod schema;
+mod slice;
 mod test;
 mod trace;
 mod who;
@@ -61,6 +62,7 @@ enum Command {
     Accept(Box<accept::Accept>),
     Who(who::Who),
     Trace(Box<trace::Trace>),
+    Slice(Box<slice::Slice>),
     Graph(graph::Graph),
     Paths(paths::Paths),
     Export(export::Export),
@@ -133,6 +135,7 @@ impl Command {
             Command::Accept(command) => command.run(),
             Command::Who(command) => command.run(),
             Command::Trace(command) => command.run(),
+            Command::Slice(command) => command.run(),
             Command::Graph(command) => command.run(),
             Command::Paths(command) => command.run(),
             Command::Export(command) => command.run(),

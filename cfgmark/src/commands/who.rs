@@ -48,7 +48,7 @@ impl Who {
 }
 
 /// A column may follow, as it does in the compiler's messages.
-fn file_and_line(text: &str) -> Result<(PathBuf, usize), &'static str> {
+pub(super) fn file_and_line(text: &str) -> Result<(PathBuf, usize), &'static str> {
     fn split(text: &str) -> Option<(&str, usize)> {
         let (file, number) = text.rsplit_once(':')?;
         Some((file, number.trim().parse().ok()?))
@@ -59,7 +59,7 @@ fn file_and_line(text: &str) -> Result<(PathBuf, usize), &'static str> {
 }
 
 /// A path from the current directory wins over one that only ends alike.
-fn pick_file<'p>(project: &'p Project, path: &Path) -> Result<&'p File, Diagnostic> {
+pub(super) fn pick_file<'p>(project: &'p Project, path: &Path) -> Result<&'p File, Diagnostic> {
     let (all, real) = (project.files.rows().iter(), path.canonicalize().ok());
     let end = path.strip_prefix(".").unwrap_or(path);
     let fits: [&dyn Fn(&File) -> bool; 4] = [

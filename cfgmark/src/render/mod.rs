@@ -8,6 +8,7 @@ pub mod html;
 pub mod paths;
 pub mod report;
 pub mod runners;
+pub mod slice;
 pub mod svg;
 mod table;
 pub mod trace;

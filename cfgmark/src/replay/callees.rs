@@ -353,7 +353,7 @@ impl<'p> World<'p> {
 }
 
 impl Frame<'_> {
-    pub(super) fn has_result(&self, op: OpId) -> bool {
+    pub fn has_result(&self, op: OpId) -> bool {
         self.results.iter().any(|it| it.0 == op)
     }
 }

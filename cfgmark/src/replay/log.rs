@@ -24,6 +24,10 @@ pub struct Log {
 impl Node {
     pub const NONE: Node = Node(0);
 
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+
     pub fn is_some(self) -> bool {
         self != Node::NONE
     }

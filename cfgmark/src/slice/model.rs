@@ -1,0 +1,98 @@
+//! What `cfgmark slice` shows.
+
+use crate::harness::Outcome;
+use serde::Serialize;
+
+#[derive(Serialize)]
+pub struct Slice {
+    pub schema: u32,
+    pub kind: Kind,
+    pub test: Option<String>,
+    pub outcome: Option<Outcome>,
+    pub from: Origin,
+    pub statements: Statements,
+    /// By file and line.
+    pub lines: Vec<Line>,
+    /// Those nearest to the start come first.
+    pub functions: Vec<Excerpt>,
+    /// Where it may hold too much or too little.
+    pub notes: Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    /// What did bear on it in one test
+    Dynamic,
+    /// That, and the choices and indexes that kept other writes from it
+    Relevant,
+}
+
+#[derive(Serialize)]
+pub struct Origin {
+    pub what: What,
+    /// The same as a phrase.
+    pub text: String,
+    #[serde(flatten)]
+    pub place: Option<Line>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub variable: Option<String>,
+    /// Which time that the line ran, and how many there were.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub time: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub times: Option<u64>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum What {
+    Line,
+    Failure,
+    Assertions,
+    /// Of a test that never came to an end.
+    LastChoice,
+}
+
+/// Each counts once, however often it ran.
+#[derive(Serialize)]
+pub struct Statements {
+    pub in_slice: usize,
+    pub ran: Option<usize>,
+}
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct Line {
+    pub file: String,
+    pub line: usize,
+}
+
+/// A function with its closures: the lines in the slice, and enough of the rest to read them by.
+#[derive(Serialize)]
+pub struct Excerpt {
+    pub name: String,
+    pub file: String,
+    pub line: usize,
+    pub rows: Vec<Row>,
+}
+
+#[derive(Serialize)]
+pub struct Row {
+    pub line: usize,
+    pub role: Role,
+    pub text: String,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Role {
+    Start,
+    Slice,
+    Context,
+}
+
+impl Origin {
+    pub(super) fn new(what: What, text: impl Into<String>, place: Option<Line>) -> Origin {
+        Origin { what, text: text.into(), place, variable: None, time: None, times: None }
+    }
+}

@@ -1,0 +1,201 @@
+//! The line that a slice starts from, and which of its values are meant.
+
+use super::lines;
+use super::model::{self, Line, What};
+use crate::diagnostic::Diagnostic;
+use crate::project::File;
+use crate::replay::{Program, Programs};
+use crate::words::likeliest;
+use cfgmark_flow::data::*;
+use cfgmark_flow::{Position, Span};
+use rustc_hash::FxHashSet;
+
+pub struct Start<'p> {
+    pub program: &'p Program<'p>,
+    pub line: usize,
+    /// Its operations, sorted.
+    pub ops: Vec<OpId>,
+    /// As it was written, and what it names. Its value is the one that the line leaves.
+    pub variable: Option<(String, Place)>,
+    /// The temporaries whose values leave the line, or are handed to a call that gives nothing.
+    pub results: FxHashSet<VariableId>,
+}
+
+impl<'p> Start<'p> {
+    /// A line that has a closure on it is taken for a line of the function around that.
+    pub fn new(
+        programs: &'p Programs<'p>,
+        file: &File,
+        line: usize,
+        variable: Option<&str>,
+    ) -> Result<Start<'p>, Diagnostic> {
+        let (source, name) = (&file.text.source, &file.text.name);
+        let has_line = |it: Span| (source.line(it.start)..=source.line(it.end)).contains(&line);
+        let around = programs.project.functions().filter(|it| it.file.id == file.id);
+        let around: Vec<_> = around.filter(|it| has_line(it.code.span)).collect();
+        let all = || around.iter().filter_map(|it| programs.get(it.id));
+        let on_line = |it: &Program, op| source.line(it.data.ops[op].span.start) == line;
+        let in_statement = |it: &Program, op| lines::of(it, op).contains(&line);
+        let tests: [&dyn Fn(&'p Program<'p>, OpId) -> bool; 2] = [&on_line, &in_statement];
+        let mut found = tests.iter().flat_map(|test| {
+            all().map(move |it| (it, Vec::from_iter(own_ops(it).filter(|&op| test(it, op)))))
+        });
+        let Some((program, ops)) = found.find(|it| !it.1.is_empty()) else {
+            around.iter().try_for_each(|it| it.flow().map(drop))?;
+            let error = Diagnostic::error(format!("nothing is worked out at {name}:{line}"));
+            let error = match source.offset(Position { line, column: 1 }) {
+                Some(at) => error.at(file.text.place(Span::at(at)), ""),
+                None => error.note("note", "the file has no such line"),
+            };
+            return Err(error.help("give a line in a function that reads or writes a value"));
+        };
+        let mut start =
+            Start { program, line, results: results(program, &ops), ops, variable: None };
+        if let Some(written) = variable {
+            start.variable = Some((written.to_owned(), start.place(written)?));
+        }
+        Ok(start)
+    }
+
+    pub fn has(&self, op: OpId) -> bool {
+        self.ops.binary_search(&op).is_ok()
+    }
+
+    pub(super) fn origin(&self) -> model::Origin {
+        let place = Line { file: self.program.function.file.text.name.clone(), line: self.line };
+        let variable = self.variable.as_ref().map(|it| it.0.clone());
+        let named = variable.as_ref().map(|it| format!("`{it}` at ")).unwrap_or_default();
+        let text = format!("{named}{}:{}", place.file, place.line);
+        model::Origin { variable, ..model::Origin::new(What::Line, text, Some(place)) }
+    }
+
+    /// `written` is a variable, with any fields and literal indexes.
+    fn place(&self, written: &str) -> Result<Place, Diagnostic> {
+        let data = self.program.data;
+        let mut names = written.split(['.', '[']).map(|it| it.trim_end_matches(']').trim());
+        let name = names.next().unwrap_or_default().trim_start_matches("r#");
+        let visible = data.variables.ids().filter(|&it| self.can_see(it));
+        let visible: Vec<_> =
+            visible.filter_map(|it| Some((it, &**data.variables[it].name.as_ref()?))).collect();
+        let span = data.ops[self.ops[0]].span;
+        let error =
+            |text| Diagnostic::error(text).at(self.program.function.file.text.place(span), "");
+        let Some(&(root, _)) = visible.iter().rfind(|it| it.1 == name) else {
+            let error = error(format!("there is no variable `{name}` here"));
+            let guess = likeliest(name, visible.iter().map(|it| it.1));
+            return Err(guess
+                .into_iter()
+                .fold(error, |it, to| it.help(format!("did you mean `{to}`?"))));
+        };
+        let indexes = written.split('[').skip(1).filter_map(|it| it.split(']').next());
+        if let Some(index) = indexes.map(str::trim).find(|it| it.parse::<u64>().is_err()) {
+            return Err(error(format!("the index `{index}` is not a number"))
+                .help(format!("give it as in `{name}[0]`, or leave it out")));
+        }
+        Ok(Place { root, steps: names.map(|it| Step::Field(it.into())).collect() })
+    }
+
+    fn can_see(&self, id: VariableId) -> bool {
+        let (program, variable) = (self.program, &self.program.data.variables[id]);
+        let source = &program.function.file.text.source;
+        if variable.body != program.body {
+            return program.own().captures.contains(&id);
+        }
+        let at = program.data.ops[self.ops[0]].span.start;
+        let around = program.flow.statements.rows().iter().filter(|it| it.contains(variable.span));
+        let statement = around.min_by_key(|it| it.end - it.start);
+        let Some(statement) = statement.filter(|_| variable.origin == Origin::Local) else {
+            return true;
+        };
+        if source.line(variable.span.start) > self.line || at < statement.end {
+            return source.line(variable.span.start) <= self.line;
+        }
+        // Only a `let` outlives its statement, until its block is closed.
+        let before = &source.text()[statement.start..variable.span.start];
+        let between = source.token_spans().into_iter();
+        let mut between = between.filter(|it| (statement.end..at).contains(&it.start));
+        let depth = between.try_fold(0_usize, |depth, it| match &source.text()[it.range()] {
+            "{" => Some(depth + 1),
+            "}" => depth.checked_sub(1),
+            _ => Some(depth),
+        });
+        before.starts_with("let") && !before.contains(" = ") && depth.is_some()
+    }
+}
+
+/// Without those that only hand on the value of an `if`, a `match` or a block.
+fn own_ops(program: &Program) -> impl Iterator<Item = OpId> {
+    let own = program.data.ops_within(program.body).filter(|it| it.1.body == program.body);
+    let hands_on = |op: &Op| {
+        let source = &program.function.file.text.source;
+        matches!(op.action, Action::Write { kind: WriteKind::Yield, .. })
+            && source.line(op.span.start) != source.line(op.span.end)
+            && !lines::is_plain(program, op.span)
+    };
+    own.filter(move |it| !hands_on(it.1)).map(|it| it.0)
+}
+
+fn results(program: &Program, ops: &[OpId]) -> FxHashSet<VariableId> {
+    let data = program.data;
+    let used_by = |ops: &mut dyn Iterator<Item = OpId>| -> FxHashSet<VariableId> {
+        ops.flat_map(|op| operands(&data.ops[op].action)).map(|it| it.root).collect()
+    };
+    let here = used_by(&mut ops.iter().copied());
+    let anywhere = used_by(&mut data.ops_within(program.body).map(|it| it.0));
+    let mut results = FxHashSet::default();
+    for op in ops.iter().map(|&it| &data.ops[it]) {
+        let Some(to) = made(&op.action) else { continue };
+        // The message of an assertion has no bearing on it.
+        if !here.contains(&to) && (anywhere.contains(&to) || !op.is_unseen) {
+            results.insert(to);
+        }
+        if let (Action::Call(call), false) = (&op.action, anywhere.contains(&to)) {
+            results.extend(&call.arguments);
+        }
+    }
+    results
+}
+
+/// The temporary that it makes, or the variable that a pattern binds.
+pub fn made(action: &Action) -> Option<VariableId> {
+    match action {
+        Action::Read { to, .. }
+        | Action::Borrow { to, .. }
+        | Action::Bind(Binding { to, .. })
+        | Action::Compute { to, .. }
+        | Action::Build { to, .. }
+        | Action::Call(Call { to, .. })
+        | Action::Closure { to, .. }
+        | Action::Opaque { to, .. } => Some(*to),
+        _ => None,
+    }
+}
+
+/// All that it reads, with the indexes on the way to any place.
+pub fn operands(action: &Action) -> Vec<Place> {
+    let whole = |all: &[VariableId]| all.iter().map(|&it| Place::of(it)).collect::<Vec<_>>();
+    let mut places = match action {
+        Action::Read { from, .. }
+        | Action::Borrow { of: from, .. }
+        | Action::Inspect(from)
+        | Action::Bind(Binding { from, .. }) => vec![from.clone()],
+        Action::Write { to, from, .. } => indexes(to).chain([*from]).map(Place::of).collect(),
+        Action::Compute { from, .. } | Action::Check(from) => whole(from),
+        Action::Build { parts, rest, .. } => {
+            parts.iter().map(|it| it.value).chain(*rest).map(Place::of).collect()
+        }
+        Action::Call(call) => {
+            call.callee.place().cloned().into_iter().chain(whole(&call.arguments)).collect()
+        }
+        Action::Closure { .. } => Vec::new(),
+        Action::Test(tested) => tested.iter().map(|it| it.place.clone()).collect(),
+        Action::Return(from) => vec![Place::of(*from)],
+        Action::Opaque { from, named, .. } => [whole(from), whole(named)].concat(),
+    };
+    places.extend(Vec::from_iter(places.iter().flat_map(indexes).map(Place::of)));
+    places
+}
+
+pub fn indexes(place: &Place) -> impl Iterator<Item = VariableId> {
+    place.steps.iter().filter_map(|it| if let Step::Index(index, _) = it { *index } else { None })
+}
