@@ -8,6 +8,7 @@ mod deep;
 mod dice;
 mod generate;
 mod interpret;
+mod pairs;
 mod print;
 mod tree;
 

@@ -77,7 +77,7 @@ impl Ty {
     }
 
     pub(crate) fn name_of(ident: &syn::Ident) -> Name {
-        ident.unraw().to_string().into()
+        crate::written_form(ident).unwrap_or_else(|| ident.unraw().to_string()).into()
     }
 
     /// `owner` is what `Self` stands for.

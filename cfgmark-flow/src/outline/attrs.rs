@@ -137,7 +137,7 @@ fn needs_test(list: &Group) -> bool {
     split_at_commas(list.stream()).iter().any(|predicate| holds_only_in_tests(predicate))
 }
 
-fn split_at_commas(tokens: TokenStream) -> Vec<Vec<TokenTree>> {
+pub(super) fn split_at_commas(tokens: TokenStream) -> Vec<Vec<TokenTree>> {
     let tokens: Vec<TokenTree> = tokens.into_iter().collect();
     let parts = tokens.split(|token| is_punct(token, ','));
     parts.filter(|part| !part.is_empty()).map(<[TokenTree]>::to_vec).collect()

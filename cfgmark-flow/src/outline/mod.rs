@@ -27,7 +27,7 @@ use std::collections::BTreeSet;
 pub use macros::Macros;
 pub use observers::Observer;
 pub use safety::Safety;
-pub(crate) use templates::{is_code_metavariable, is_metavariable};
+pub(crate) use templates::{is_code_metavariable, is_metavariable, written_form};
 
 /// Brackets nested deeper than this are refused, since parsing them takes stack in proportion.
 pub const MAX_NESTING: usize = 256;

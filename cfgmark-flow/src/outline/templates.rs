@@ -30,7 +30,7 @@ pub(super) fn is_block_metavariable(token: &TokenTree) -> bool {
     matches!(token, TokenTree::Ident(ident) if ident.to_string().starts_with(BLOCK))
 }
 
-pub(super) fn written_form(ident: &Ident) -> Option<String> {
+pub(crate) fn written_form(ident: &Ident) -> Option<String> {
     let text = ident.to_string();
     [NAME, CODE, BLOCK]
         .iter()

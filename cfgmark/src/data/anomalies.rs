@@ -6,6 +6,7 @@ use crate::diagnostic::Diagnostic;
 use crate::project::Function;
 use cfgmark_flow::data::Data;
 use cfgmark_flow::{Flow, Id, Span};
+use fixedbitset::FixedBitSet;
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Anomaly {
@@ -19,66 +20,61 @@ pub fn find(flow: &Flow, data: &Data, usage: &Usage, facts: &Facts) -> Vec<Anoma
     // A use under any `#[cfg]` counts, whether or not that was built.
     let course = &Course::new(flow, &Reach::new(flow, |_, _| true), usage, |_| true);
     let (reaching, definitions) = (Reaching { usage, facts, course }, &usage.definitions);
-    let (mut is_read, mut is_made) = (definitions.with(false), definitions.with(false));
-    let (mut lasts, mut overwritten_by) = (definitions.with(false), definitions.with(None));
+    let (mut is_made, mut overwritten_by) = (definitions.with(false), definitions.with(None));
     let (mut is_defined, mut is_met) = (usage.uses.with(false), usage.uses.with(false));
-    let (mut escaping, mut has_macro) = (facts.none(), false);
-    definitions
-        .iter()
-        .filter(|it| it.1.escapes)
-        .for_each(|it| escaping.insert_range(facts.made_by[it.0].clone()));
+    let [mut read, mut at_call, mut at_exit] = [(); 3].map(|()| facts.none());
+    let mut has_macro = false;
+    let of = |fact: usize| facts.definition_of[Id::new(fact)];
     reaching.each(|link, visit, holding| {
-        let of = |fact: usize| facts.definition_of[Id::new(fact)];
         let seen = |cell| {
             facts.read_by[cell].iter().map(|it| it.index()).filter(|&it| holding.contains(it))
         };
         match visit.map(|it| it.access) {
             Some(Access::Use(id)) => {
                 is_met[id] = true;
-                for fact in seen(usage.uses[id].cell) {
-                    (is_read[of(fact)], is_defined[id]) = (true, true);
-                }
+                read.extend(seen(usage.uses[id].cell).inspect(|_| is_defined[id] = true));
             }
-            Some(Access::Glance(cell) | Access::Doubt(cell)) => {
-                seen(cell).for_each(|it| is_read[of(it)] = true)
-            }
+            Some(Access::Glance(cell) | Access::Doubt(cell)) => read.extend(seen(cell)),
             Some(Access::Through(cell)) => {
-                let holders = seen(cell).map(of).filter(|&it| definitions[it].cell != cell);
-                holders.for_each(|it| is_read[it] = true);
+                read.extend(seen(cell).filter(|&it| definitions[of(it)].cell != cell))
             }
-            Some(Access::Call) => {
-                holding.intersection(&escaping).for_each(|it| is_read[of(it)] = true)
-            }
+            Some(Access::Call) => at_call.union_with(holding),
             Some(Access::Macro) => {
                 has_macro = true;
-                holding.ones().for_each(|it| is_read[of(it)] = true);
+                read.union_with(holding);
             }
             Some(access @ Access::Define(id)) => {
                 is_made[id] = true;
-                for fact in reaching.ended(Visit { access, is_sure: true }) {
-                    if holding.contains(fact.index()) && definitions[id].kind == Kind::Assignment {
-                        overwritten_by[of(fact.index())].get_or_insert(id);
+                let ended = reaching.ended(Visit { access, is_sure: true }).iter();
+                for fact in ended.map(|it| it.index()).filter(|&it| holding.contains(it)) {
+                    let (earlier, later) = (&definitions[of(fact)], &definitions[id]);
+                    // The later one may only turn a pointer away from what the earlier one wrote.
+                    if earlier.escapes && !(later.escapes && later.cell == earlier.cell) {
+                        read.insert(fact);
+                    } else if later.kind == Kind::Assignment {
+                        overwritten_by[of(fact)].get_or_insert(id);
                     }
                 }
             }
-            None if flow.graph.links[link].to == flow.graph.exit() => {
-                holding.ones().for_each(|it| lasts[of(it)] = true)
-            }
+            None if flow.graph.links[link].to == flow.graph.exit() => at_exit.union_with(holding),
             None => {}
         }
     });
+    let has = |set: &FixedBitSet, id| set.contains_any_in_range(facts.made_by[id].clone());
+    let lasts = |id| has(&at_exit, id);
     let idle = definitions.iter().filter(|&(id, it)| {
         let name = data.variables[usage.cells[it.cell].root].name.as_deref().unwrap_or_default();
         let is_meant = name.starts_with('_') || (name == "self" && it.kind == Kind::Parameter);
         let is_sure = !matches!(it.kind, Kind::Possible | Kind::Captured);
-        is_made[id]
-            && !is_read[id]
-            && is_sure
-            && !is_meant
-            && !(it.escapes && (lasts[id] || it.kind == Kind::Element))
+        let is_seen_outside = it.escapes
+            && (it.kind == Kind::Element
+                || lasts(id)
+                || has(&at_call, id)
+                || overwritten_by[id].is_none());
+        is_made[id] && !has(&read, id) && is_sure && !is_meant && !is_seen_outside
     });
     let idle = idle.map(|(id, _)| match overwritten_by[id] {
-        Some(later) if !lasts[id] => Anomaly::Overwritten(id, later),
+        Some(later) if !lasts(id) => Anomaly::Overwritten(id, later),
         _ => Anomaly::Unused(id),
     });
     let undefined = usage.uses.ids().filter(|&id| is_met[id] && !is_defined[id] && !has_macro);

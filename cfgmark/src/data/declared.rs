@@ -1,11 +1,18 @@
 //! The signatures and types of the whole workspace, by name.
 
-use cfgmark_flow::data::{Declarations, Name, Shape, Signature, Ty};
+use cfgmark_flow::data::{Data, Declarations, Name, Shape, Signature, Ty, VariableId};
+use cfgmark_flow::{Fingerprint, Table};
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::sync::{Arc, Mutex, OnceLock};
+
+pub type Inferred = Arc<Table<VariableId, Ty>>;
 
 #[derive(Default)]
 pub struct Declared<'p> {
     functions: FxHashMap<&'p str, Vec<&'p Signature>>,
+    /// The same by owner and name.
+    owned: FxHashMap<(&'p str, &'p str), Vec<&'p Signature>>,
+    inferred: Mutex<FxHashMap<Fingerprint, Arc<OnceLock<Inferred>>>>,
     shapes: FxHashMap<&'p str, Vec<&'p Shape>>,
     aliases: FxHashMap<&'p str, Vec<&'p Ty>>,
     types: FxHashSet<&'p str>,
@@ -20,9 +27,12 @@ impl<'p> Declared<'p> {
     pub fn new(files: impl IntoIterator<Item = &'p Declarations>) -> Declared<'p> {
         let mut all = Declared::default();
         for file in files {
-            file.functions
-                .iter()
-                .for_each(|it| all.functions.entry(&it.name).or_default().push(it));
+            for it in &file.functions {
+                all.functions.entry(&it.name).or_default().push(it);
+                if let Some(owner) = &it.owner {
+                    all.owned.entry((owner, &it.name)).or_default().push(it);
+                }
+            }
             file.shapes.iter().for_each(|it| all.shapes.entry(&it.name).or_default().push(it));
             file.aliases.iter().for_each(|it| all.aliases.entry(&it.0).or_default().push(&it.1));
             all.types.extend(file.shapes.iter().map(|it| &*it.ty));
@@ -50,7 +60,31 @@ impl<'p> Declared<'p> {
     }
 
     pub fn has_destructor(&self, name: &Name) -> bool {
-        self.functions("drop", 1).any(|it| it.is_of_trait && it.owner.as_ref() == Some(name))
+        self.implements(name, "drop")
+    }
+
+    /// Whether it is a type of the workspace's whose parts only the code that holds it can see.
+    pub fn is_plain(&self, name: &str) -> bool {
+        let hooks = ["drop", "deref_mut", "index_mut"];
+        self.has_type(name) && !hooks.iter().any(|method| self.implements(name, method))
+    }
+
+    fn implements(&self, ty: &str, method: &str) -> bool {
+        self.owned.get(&(ty, method)).is_some_and(|all| all.iter().any(|it| it.is_of_trait))
+    }
+
+    /// The functions of one type or trait that have this name.
+    pub fn functions_of(&self, owner: &str, name: &str, count: usize) -> Vec<&'p Signature> {
+        let all = self.owned.get(&(owner, name)).into_iter().flatten().copied();
+        all.filter(|it| it.parameters.len() == count).collect()
+    }
+
+    /// What `infer` gives for `data`. The closures of a function all ask for the same.
+    pub fn inferred(&self, data: &Data, infer: impl FnOnce() -> Inferred) -> Inferred {
+        let mut bodies = data.bodies.rows().iter().filter_map(|it| it.id);
+        let (Some(id), Some(_)) = (bodies.next(), bodies.next()) else { return infer() };
+        let known = self.inferred.lock().expect("no holder panics").entry(id).or_default().clone();
+        known.get_or_init(infer).clone()
     }
 
     pub fn has_deref(&self, name: &Name) -> bool {

@@ -16,7 +16,10 @@ pub fn solve<N: Id + Ord, Next: IntoIterator<Item = N>>(
     mut transfer: impl FnMut(N, &mut FixedBitSet),
 ) -> Table<N, FixedBitSet> {
     let mut waiting: BTreeSet<(isize, N)> = nodes.into_iter().map(|it| (rank(it), it)).collect();
-    while let Some((_, node)) = waiting.pop_first() {
+    let mut first = waiting.first().copied();
+    // A sweep ends before the next starts, so all the ways back round a loop share one.
+    while let Some(key @ (_, node)) = first {
+        waiting.remove(&key);
         let mut leaving = sets[node].clone();
         transfer(node, &mut leaving);
         for onward in next(node) {
@@ -25,6 +28,7 @@ pub fn solve<N: Id + Ord, Next: IntoIterator<Item = N>>(
                 waiting.insert((rank(onward), onward));
             }
         }
+        first = waiting.range(key..).next().or(waiting.first()).copied();
     }
     sets
 }

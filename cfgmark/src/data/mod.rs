@@ -12,14 +12,14 @@ mod reaching;
 mod standard;
 #[cfg(test)]
 mod tests;
+mod touches;
 mod types;
 mod usage;
 pub mod wording;
 
 pub use declared::Declared;
-pub use reaching::{Course, FactId, Facts, Reaching, Visit};
+pub use reaching::{Course, FactId, Facts, MOST_PAIRS, Reaching, TOO_LARGE, Visit};
 pub use standard::changes_inside;
+pub use touches::changed_captures;
 pub use types::{Types, is_number};
-pub use usage::{
-    Access, Cell, CellId, Definition, DefinitionId, Kind, Usage, Use, UseId, changed_captures,
-};
+pub use usage::{Access, Cell, CellId, Definition, DefinitionId, Kind, Usage, Use, UseId};

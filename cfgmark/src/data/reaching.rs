@@ -8,13 +8,12 @@ use super::usage::{Access, CellId, DefinitionId, Usage, UseId};
 use crate::criteria::{Limit, Reach};
 use cfgmark_flow::{Event, Flow, Id, LinkId, Span, Table, ids};
 use fixedbitset::FixedBitSet;
-use rustc_hash::FxHashMap;
 use std::ops::Range;
 
-/// The most links times facts, and the most cells of one variable times its definitions.
+/// The most links times facts.
 const MOST_BITS: usize = 1 << 30;
-const MOST_FACTS_OF_ONE: usize = 1 << 23;
-const TOO_LARGE: Limit = Limit("it has too many definitions and uses to pair");
+pub const MOST_PAIRS: usize = 2_000_000;
+pub const TOO_LARGE: Limit = Limit("it has too many definitions and uses to pair");
 
 ids! { pub FactId; }
 
@@ -49,30 +48,32 @@ pub struct Reaching<'a> {
 
 impl Facts {
     pub fn new(usage: &Usage, links: usize) -> Result<Facts, Limit> {
-        let (cells, mut family) = (&usage.cells, FxHashMap::<_, Vec<CellId>>::default());
-        cells.iter().for_each(|(id, cell)| family.entry(cell.root).or_default().push(id));
+        let cells = &usage.cells;
+        let (mut wholes, mut parts) = (cells.with(Vec::new()), cells.with(Vec::new()));
+        for part in cells.ids() {
+            wholes[part].extend(usage.holders(part));
+            wholes[part].iter().for_each(|&whole| parts[whole].push(part));
+        }
         let mut facts = Facts {
             definition_of: Table::default(),
             made_by: Table::default(),
             read_by: cells.with(Vec::new()),
             ended_by: cells.with(Vec::new()),
         };
-        let mut work = 0;
         for (id, definition) in usage.definitions.iter() {
-            let (own, first) = (&cells[definition.cell], facts.definition_of.len());
-            let family = &family[&own.root];
-            for &part in family.iter().filter(|&&it| own.contains(&cells[it])) {
+            let first = facts.definition_of.len();
+            for &part in &parts[definition.cell] {
                 let fact = facts.definition_of.push(id);
-                for &whole in family.iter().filter(|&&it| cells[it].contains(&cells[part])) {
+                for &whole in &wholes[part] {
                     facts.ended_by[whole].push(fact);
                     if whole == part || part == definition.cell {
                         facts.read_by[whole].push(fact);
                     }
                 }
-                work += family.len();
             }
-            facts.made_by.push(first..facts.definition_of.len());
-            if work > MOST_FACTS_OF_ONE * 8 || facts.definition_of.len() * links > MOST_BITS {
+            let count = facts.definition_of.len();
+            facts.made_by.push(first..count);
+            if count > MOST_PAIRS || count * links > MOST_BITS {
                 return Err(TOO_LARGE);
             }
         }
@@ -181,13 +182,13 @@ impl Reaching<'_> {
         let mut pairs = Vec::new();
         self.each(|_, visit, holding| {
             if let Some(Visit { access: Access::Use(id), .. }) = visit
-                && pairs.len() <= MOST_FACTS_OF_ONE
+                && pairs.len() <= MOST_PAIRS
             {
                 let seen = self.seen_by(id).iter().filter(|it| holding.contains(it.index()));
                 pairs.extend(seen.map(|&fact| (self.facts.definition_of[fact], id)));
             }
         });
-        if pairs.len() > MOST_FACTS_OF_ONE {
+        if pairs.len() > MOST_PAIRS {
             return Err(TOO_LARGE);
         }
         pairs.sort_unstable();

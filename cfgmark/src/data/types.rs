@@ -1,14 +1,14 @@
 //! The types of a function's variables, as far as declarations tell them.
 
 use super::Declared;
-use super::declared::agreed;
-use cfgmark_flow::Table;
+use super::declared::{Inferred, agreed};
 use cfgmark_flow::data::*;
+use std::sync::Arc;
 
 pub struct Types<'a> {
     pub data: &'a Data,
     pub declared: &'a Declared<'a>,
-    of: Table<VariableId, Ty>,
+    of: Inferred,
 }
 
 /// Whether code may write to a place.
@@ -34,16 +34,19 @@ pub struct Typed {
 
 impl<'a> Types<'a> {
     pub fn new(data: &'a Data, declared: &'a Declared<'a>) -> Types<'a> {
-        let of = data.variables.rows().iter().map(|it| it.ty.clone()).collect();
-        let mut types = Types { data, declared, of };
-        for op in data.ops.rows() {
-            if let Some((to, ty)) = types.result(&op.action)
-                && types.of[to] == Ty::Unknown
-            {
-                types.of[to] = ty;
+        let of = declared.inferred(data, || {
+            let of = Arc::new(data.variables.rows().iter().map(|it| it.ty.clone()).collect());
+            let mut types = Types { data, declared, of };
+            for op in data.ops.rows() {
+                if let Some((to, ty)) = types.result(&op.action)
+                    && types.of[to] == Ty::Unknown
+                {
+                    Arc::get_mut(&mut types.of).expect("it is not shared yet")[to] = ty;
+                }
             }
-        }
-        types
+            types.of
+        });
+        Types { data, declared, of }
     }
 
     pub fn of(&self, variable: VariableId) -> &Ty {
@@ -154,7 +157,11 @@ impl<'a> Types<'a> {
         if is_method && owner.is_none() {
             return (all.collect(), false);
         }
-        let own: Vec<_> = all.clone().filter(|it| it.owner == owner).collect();
+        let mut own = match &owner {
+            Some(owner) => self.declared.functions_of(owner, name, count),
+            None => all.clone().filter(|it| it.owner.is_none()).collect(),
+        };
+        own.retain(|it| it.has_self || !is_method);
         if own.is_empty() && owner.is_some() {
             let is_generic =
                 |it: &&Signature| !it.owner.as_ref().is_some_and(|it| self.declared.has_type(it));

@@ -258,7 +258,9 @@ impl<'a> Study<'a> {
 
     /// The data-flow anomalies, if any of `criteria` is about data.
     pub fn anomalies(&self, subject: &Subject, criteria: &[&Criterion]) -> Vec<Diagnostic> {
-        let is_wanted = criteria.iter().any(|it| it.needs == Needs::Data);
+        // What the `$name`s of a template stand for may use any variable.
+        let is_wanted =
+            criteria.iter().any(|it| it.needs == Needs::Data) && !self.function.marks().template;
         let Some(analysis) = is_wanted.then(|| subject.data().ok()).flatten() else {
             return Vec::new();
         };

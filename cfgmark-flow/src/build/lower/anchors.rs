@@ -17,6 +17,8 @@ pub(super) struct Anchors {
     pub events: HashMap<Event, PointId>,
     /// The last with each span.
     pub forks: HashMap<Span, PointId>,
+    /// The outermost code that must stay as it is written, in order.
+    quoted: Vec<Span>,
     /// One point that leads to each, and whether that is a fork.
     previous: Table<PointId, Option<(PointId, bool)>>,
 }
@@ -28,8 +30,11 @@ impl Anchors {
             entry: Some(flow.points.entry()),
             ends: body.walked.ends.iter().copied().collect(),
             previous: flow.points.with(None),
+            quoted: body.walked.quoted.clone(),
             ..Anchors::default()
         };
+        anchors.quoted.sort_by_key(|it| it.start);
+        anchors.quoted.dedup_by(|inner, outer| outer.contains(*inner));
         for (id, point) in flow.points.iter() {
             for &next in &point.next {
                 anchors.previous[next].get_or_insert((id, matches!(point.kind, Kind::Fork(..))));
@@ -72,6 +77,11 @@ impl Anchors {
         let first = self.previous[*self.events.get(&event)?];
         let mut back = std::iter::successors(first, |&(point, _)| self.previous[point]);
         back.find(|it| it.1).map(|it| it.0)
+    }
+
+    pub fn is_quoted(&self, span: Span) -> bool {
+        let earlier = &self.quoted[..self.quoted.partition_point(|it| it.start <= span.start)];
+        earlier.last().is_some_and(|it| it.contains(span))
     }
 
     pub fn before(&self, point: PointId) -> Option<PointId> {

@@ -6,7 +6,7 @@ use crate::build::branches::{Form, form, unwrapped};
 use crate::{ConditionId, DecisionKind};
 
 impl Lowerer<'_> {
-    /// The expressions that steer. All else that comes here runs no code of the function's.
+    /// The expressions that steer, and those that cfgmark does not know.
     pub(super) fn control(&mut self, expr: &Expr, span: Span) -> VariableId {
         let result = self.temporary(span);
         match expr {
@@ -26,7 +26,7 @@ impl Lowerer<'_> {
             }),
             Expr::ForLoop(e) => self.for_loop(e, result),
             Expr::Break(e) => {
-                let value = e.expr.as_ref().map(|value| self.value(value));
+                let value = e.expr.as_ref().map(|value| self.leaving(value));
                 let label = e.label.as_ref().map(|it| Ty::name_of(&it.ident));
                 let mut targets = self.now.targets.iter().rev();
                 let target =
@@ -36,15 +36,27 @@ impl Lowerer<'_> {
                 }
             }
             Expr::Return(e) => {
-                let value = e.expr.as_ref().map_or(result, |value| self.value(value));
+                let value = e.expr.as_ref().map_or(result, |value| self.leaving(value));
                 self.emit(Action::Return(value), span);
             }
             Expr::Const(e) => {
                 self.seen_as(Sight::Unseen, |it| it.block_into(result, &e.block.stmts))
             }
-            _ => {}
+            Expr::Continue(_) | Expr::Infer(_) => {}
+            _ => {
+                let named = self.named_in(quote::ToTokens::to_token_stream(expr));
+                if !named.is_empty() {
+                    let action = Action::Opaque { to: result, from: Vec::new(), named };
+                    self.seen_as(Sight::Unseen, |this| this.emit(action, span));
+                }
+            }
         }
         result
+    }
+
+    /// A value that jumps out of a condition has no part in deciding it.
+    fn leaving(&mut self, value: &Expr) -> VariableId {
+        self.deciding(None, |this| this.value(value))
     }
 
     fn in_target(

@@ -30,7 +30,7 @@ impl Lowerer<'_> {
             (_, Some(Known::Exits(_)), Ok(message)) => {
                 let branches = message.iter().any(|it| Shapes::of(it).hides_code());
                 let sight = if branches { Sight::Unseen } else { Sight::Sure };
-                self.seen_as(sight, |this| this.message(message, span))
+                self.deciding(None, |it| it.seen_as(sight, |it| it.message(message, span)))
             }
             (_, Some(kind), Ok(all)) if name.contains("assert") => {
                 let count = if name.ends_with("assert") { 1 } else { 2 };
@@ -81,8 +81,9 @@ impl Lowerer<'_> {
             let (text, at) = (format.value(), self.span(format.span()));
             for name in captured_names(&text).filter(|name| !given.iter().any(|it| it == name)) {
                 if let Some(variable) = self.resolve(name) {
-                    let written = self.source.text()[at.range()].find(&format!("{{{name}"));
-                    let start = written.map(|offset| at.start + offset + 1);
+                    let all = self.source.text();
+                    let written = captured_names(&all[at.range()]).find(|&it| it == name);
+                    let start = written.map(|it| it.as_ptr().addr() - all.as_ptr().addr());
                     let own = start.map_or(at, |start| Span { start, end: start + name.len() });
                     from.push(self.take(Place::of(variable), own));
                 }
@@ -127,7 +128,7 @@ impl Lowerer<'_> {
         self.finish(span);
         self.seen_as(Sight::Unseen, |this| {
             let (mut from, mut named) = (Vec::new(), this.named_by_macros.clone());
-            named.retain(|&it| this.data.variables[it].body == this.now.id);
+            named.retain(|&it| this.capture(it));
             for argument in arguments.unwrap_or_default() {
                 match argument {
                     Expr::Path(_) | Expr::Lit(_) | Expr::Field(_) | Expr::Index(_) => {

@@ -6,6 +6,7 @@ mod choices;
 mod macros;
 mod notes;
 mod patterns;
+mod scopes;
 mod values;
 
 use super::{Block, Code, Context, extent};
@@ -29,10 +30,15 @@ struct Lowerer<'a> {
     /// The variables of each name, the innermost last, and the order that they came into scope in.
     visible: HashMap<Name, Vec<VariableId>>,
     declared: Vec<Name>,
+    /// Where the innermost scope starts in `declared`.
+    scope: usize,
     /// What the `macro_rules!` in the function name. Any call of a macro may reach these.
     named_by_macros: Vec<VariableId>,
     now: Open,
     outer: Vec<BodyId>,
+    captured: HashSet<(BodyId, VariableId)>,
+    /// The statement in hand is a `let` under `#[cfg]`.
+    is_optional: bool,
     placed: Vec<(usize, PointId, OpId)>,
 }
 
@@ -113,9 +119,12 @@ impl Context<'_> {
             data,
             visible: HashMap::new(),
             declared: Vec::new(),
+            scope: 0,
             named_by_macros: Vec::new(),
             now: Open { sight: Sight::Unseen, ..Open::new(outside, 0, Anchors::default()) },
             outer: Vec::new(),
+            captured: HashSet::new(),
+            is_optional: false,
             placed: Vec::new(),
         };
         walk(&mut lowerer);
@@ -169,7 +178,10 @@ impl Lowerer<'_> {
                 this.parameter(parameter, argument);
             }
             let result = this.temporary(span);
-            this.code_into(result, code);
+            match code {
+                Code::Block(block) => this.statements_into(result, block.stmts),
+                code => this.code_into(result, code),
+            }
             this.emit(Action::Return(result), Span::at(span.end - 1));
         });
         self.data.bodies[id].ops = first..self.data.ops.len();
@@ -204,35 +216,43 @@ impl Lowerer<'_> {
     }
 
     fn block_into(&mut self, result: VariableId, stmts: &[Stmt]) {
-        self.scoped(|this| {
-            for (index, stmt) in stmts.iter().enumerate() {
-                let (first, last) = extent::of_statement(stmt);
-                let span = this.span(first).to(this.span(last));
-                let is_tail = index + 1 == stmts.len()
-                    && match stmt {
-                        Stmt::Expr(_, semicolon) => semicolon.is_none(),
-                        Stmt::Macro(call) => call.semi_token.is_none(),
-                        _ => false,
-                    };
-                let predicate = this.now.predicate.filter(|_| is_tail);
-                this.in_statement(span, |this| {
-                    let value = this.deciding(predicate, |this| this.statement(stmt));
-                    if let Some(value) = value.filter(|_| is_tail) {
-                        this.write(Place::of(result), value, WriteKind::Yield, span);
-                    }
-                });
-            }
-        });
+        self.scoped(|this| this.statements_into(result, stmts));
+    }
+
+    fn statements_into(&mut self, result: VariableId, stmts: &[Stmt]) {
+        for (index, stmt) in stmts.iter().enumerate() {
+            let (first, last) = extent::of_statement(stmt);
+            let span = self.span(first).to(self.span(last));
+            let is_tail = index + 1 == stmts.len()
+                && match stmt {
+                    Stmt::Expr(_, semicolon) => semicolon.is_none(),
+                    Stmt::Macro(call) => call.semi_token.is_none(),
+                    _ => false,
+                };
+            let predicate = self.now.predicate.filter(|_| is_tail);
+            self.in_statement(span, |this| {
+                let value = this.deciding(predicate, |this| this.statement(stmt));
+                if let Some(value) = value.filter(|_| is_tail) {
+                    this.write(Place::of(result), value, WriteKind::Yield, span);
+                }
+            });
+        }
     }
 
     fn statement(&mut self, stmt: &Stmt) -> Option<VariableId> {
         match stmt {
-            Stmt::Local(local) => self.local(local),
+            Stmt::Local(local) => {
+                self.is_optional = local.attrs.iter().any(|it| it.path().is_ident("cfg"));
+                self.local(local);
+                self.is_optional = false;
+            }
             Stmt::Expr(expr, _) => return Some(self.value(expr)),
             Stmt::Macro(call) => return Some(self.macro_call(&call.mac)),
             Stmt::Item(syn::Item::Macro(definition)) => {
                 let named = self.named_in(definition.mac.tokens.clone());
                 self.named_by_macros.extend(named);
+                self.named_by_macros.sort_unstable();
+                self.named_by_macros.dedup();
             }
             Stmt::Item(_) => {}
         }
@@ -270,64 +290,6 @@ impl Lowerer<'_> {
         let result = inside(self);
         self.now.sight = outer;
         result
-    }
-
-    fn scoped<T>(&mut self, inside: impl FnOnce(&mut Self) -> T) -> T {
-        let known = self.declared.len();
-        let result = inside(self);
-        for name in self.declared.drain(known..) {
-            self.visible.get_mut(&name).and_then(Vec::pop);
-        }
-        result
-    }
-
-    fn add_variable(&mut self, name: Option<Name>, span: Span, origin: Origin) -> VariableId {
-        let (body, ty) = (self.now.id, Ty::Unknown);
-        let slot = self.data.bodies[body].slots;
-        self.data.bodies[body].slots += 1;
-        let is_mutable = origin == Origin::Temporary;
-        self.data.variables.push(Variable { name, span, origin, is_mutable, ty, body, slot })
-    }
-
-    fn temporary(&mut self, span: Span) -> VariableId {
-        self.add_variable(None, span, Origin::Temporary)
-    }
-
-    fn typed_temporary(&mut self, span: Span, ty: Ty) -> VariableId {
-        let temporary = self.temporary(span);
-        self.data.variables[temporary].ty = ty;
-        temporary
-    }
-
-    fn declare(&mut self, name: Name, span: Span, is_mutable: bool) -> VariableId {
-        let variable = self.add_variable(Some(name.clone()), span, Origin::Local);
-        self.data.variables[variable].is_mutable = is_mutable;
-        self.visible.entry(name.clone()).or_default().push(variable);
-        self.declared.push(name);
-        variable
-    }
-
-    /// The variable that `name` means here. Naming one of an outer body captures it.
-    fn resolve(&mut self, name: &str) -> Option<VariableId> {
-        let variable = *self.visible.get(name)?.last()?;
-        let home = self.data.variables[variable].body;
-        let inner = std::iter::once(&self.now.id).chain(self.outer.iter().rev());
-        for &body in inner.take_while(|&&body| body != home) {
-            let captures = &mut self.data.bodies[body].captures;
-            if !captures.contains(&variable) {
-                captures.push(variable);
-            }
-        }
-        Some(variable)
-    }
-
-    fn global(&mut self, name: Name, span: Span) -> VariableId {
-        if let Some(&known) = self.now.globals.get(&name) {
-            return known;
-        }
-        let variable = self.add_variable(Some(name.clone()), span, Origin::Global);
-        self.now.globals.insert(name, variable);
-        variable
     }
 
     fn emit(&mut self, action: Action, span: Span) {

@@ -165,8 +165,7 @@ impl Lowerer<'_> {
         let brackets = e.bracket_token.span;
         let inside =
             Span { start: self.span(brackets.open()).end, end: self.span(brackets.close()).start };
-        let is_open = self.now.sight == Sight::Built
-            && !self.built[self.now.position].walked.quoted.iter().any(|it| it.contains(inside));
+        let is_open = self.now.sight == Sight::Built && !self.now.anchors.is_quoted(inside);
         let position = match &*e.index {
             Expr::Range(_) => Position::Range,
             Expr::Reference(_) | Expr::Lit(_) => Position::Unknown,

@@ -7,7 +7,7 @@ use super::live::{self, Follow, Seen};
 use super::{Analysis, Pair, measured};
 use crate::criteria::budget::{Budget, Limit};
 use crate::criteria::{Coverage, Status, Subject, Total};
-use crate::data::{Access, Course, FactId, UseId};
+use crate::data::{Course, FactId, UseId};
 use cfgmark_flow::{Event, Graph, Id, LinkId, NodeId, Table, ids};
 use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashMap;
@@ -104,9 +104,9 @@ impl<'a> Counter<'a> {
         // Looking for what to list passes over all that is not listed, so it has its own bound.
         let mut looks = seen.pairs.len() + self.subject.list_at_most.saturating_mul(20);
         for (fact, &definition) in analysis.facts.definition_of.iter() {
-            self.counts.clear();
+            self.counts = FxHashMap::default();
             for &(link, position) in &analysis.definition_at[definition] {
-                if !self.course.visits[link].is_empty() {
+                if self.course.links.binary_search(&link).is_ok() {
                     let count = self.count(fact, None, link, position + 1)?;
                     total = total.checked_add(count).ok_or(TOO_MANY)?;
                     let mut lister =
@@ -119,21 +119,16 @@ impl<'a> Counter<'a> {
     }
 
     /// The uses of `fact` on a link from its visit `first` on, and whether the fact outlasts it.
-    fn uses_on(&self, fact: FactId, link: LinkId, first: usize) -> (Vec<UseId>, bool) {
-        let (reaching, mut uses) = (self.analysis.over(self.course), Vec::new());
-        let own = Access::Define(self.analysis.facts.definition_of[fact]);
-        for &visit in &self.course.visits[link][first..] {
-            match visit.access {
-                Access::Use(id) if reaching.seen_by(id).binary_search(&fact).is_ok() => {
-                    uses.push(id)
-                }
-                access if access == own || reaching.ended(visit).binary_search(&fact).is_ok() => {
-                    return (uses, false);
-                }
-                _ => {}
-            }
-        }
-        (uses, true)
+    fn uses_on(
+        &mut self,
+        fact: FactId,
+        link: LinkId,
+        first: usize,
+    ) -> Result<(Vec<UseId>, bool), Limit> {
+        let mut uses = Vec::new();
+        let (lasts, work) = self.analysis.follow(fact, (link, first), |it| uses.push(it));
+        self.budget.spend(1 + work)?;
+        Ok((uses, lasts))
     }
 
     /// The paths that take `link` from `state`, or that start on it.
@@ -144,8 +139,7 @@ impl<'a> Counter<'a> {
         link: LinkId,
         first: usize,
     ) -> Result<u128, Limit> {
-        self.budget.spend(1 + self.course.visits[link].len() / 8)?;
-        let (uses, lasts) = self.uses_on(fact, link, first);
+        let (uses, lasts) = self.uses_on(fact, link, first)?;
         let here = uses.iter().map(|&it| self.outcomes[it].len() as u128).sum::<u128>();
         let Some(next) = self.advance(state, self.graph.links[link].to)?.filter(|_| lasts) else {
             return Ok(here);
@@ -212,7 +206,7 @@ impl<'a> Counter<'a> {
         }
         let Lister { fact, seen, .. } = *lister;
         lister.path.push(link);
-        let (uses, lasts) = self.uses_on(fact, link, first);
+        let (uses, lasts) = self.uses_on(fact, link, first)?;
         let known = seen.paths.follow(&lister.path).nth(lister.path.len() - 1);
         for (used, outcome) in
             uses.into_iter().flat_map(|id| self.outcomes[id].iter().map(move |&it| (id, it)))

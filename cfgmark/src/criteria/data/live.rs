@@ -3,9 +3,9 @@
 use super::{Analysis, Pair};
 use crate::criteria::budget::{Budget, Limit};
 use crate::criteria::{PrefixId, Subject, Trie};
-use crate::data::{Access, DefinitionId, FactId, UseId};
-use cfgmark_flow::data::Predicate;
-use cfgmark_flow::{ArmId, Event, Id, LinkId, Table};
+use crate::data::{Access, DefinitionId, FactId, Kind, UseId};
+use cfgmark_flow::data::{Predicate, VariableId};
+use cfgmark_flow::{ArmId, DecisionKind, Event, Id, LinkId, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::ops::Range;
 
@@ -42,29 +42,51 @@ struct Walker<'a> {
     subject: &'a Subject<'a>,
     analysis: &'a Analysis,
     follow: Follow,
-    /// Whether each is the only definition of its variable.
-    is_sole: Table<DefinitionId, bool>,
+    /// The definition of each variable that has just one. Every use sees it, so no state holds it.
+    soles: FxHashMap<VariableId, DefinitionId>,
+    /// The variables that code out of sight could give a new value.
+    changeable: FxHashSet<VariableId>,
     /// Each arm's `match`, and whether a call that comes to the arm stays there.
     cases: FxHashMap<ArmId, (Predicate, bool)>,
+    /// A guard ran twice, so a call can come back to uses that no link leads to.
+    goes_back: bool,
     seen: Seen,
     budget: Budget,
 }
 
 pub fn find(subject: &Subject, analysis: &Analysis, follow: Follow) -> Result<Seen, Limit> {
-    let (usage, mut counts) = (&analysis.usage, FxHashMap::<_, usize>::default());
-    let roots = usage.definitions.rows().iter().map(|it| usage.cells[it.cell].root);
-    roots.clone().for_each(|root| *counts.entry(root).or_default() += 1);
-    let cases = subject.operations().cases.iter().filter(|&(id, _)| {
-        usage.uses.rows().iter().any(|it| it.predicate == Some(Predicate::Case(id)))
+    let (usage, flow) = (&analysis.usage, subject.flow);
+    let doubts = analysis.course.visits.rows().iter().flatten().filter_map(|it| match it.access {
+        Access::Doubt(cell) => Some(usage.cells[cell].root),
+        _ => None,
     });
+    let mut changeable: FxHashSet<_> = doubts.collect();
+    let mut soles: FxHashMap<_, _> = changeable.iter().map(|&root| (root, None)).collect();
+    for (id, definition) in usage.definitions.iter() {
+        let root = usage.cells[definition.cell].root;
+        let sole = soles.entry(root).and_modify(|it| *it = None).or_insert(Some(id));
+        let is_again = match definition.kind {
+            Kind::Assignment => true,
+            Kind::Binding => {
+                sole.is_none()
+                    || flow.loops.rows().iter().any(|it| it.span.contains(definition.span))
+            }
+            _ => false,
+        };
+        changeable.extend(is_again.then_some(root));
+    }
+    let soles = soles.into_iter().filter_map(|(root, id)| Some((root, id?)));
+    let cases = subject.operations().cases.iter();
     let cases = cases
         .flat_map(|(id, arms)| arms.iter().map(move |it| (it.0, (Predicate::Case(id), !it.1))));
     let mut walker = Walker {
         subject,
         analysis,
         follow,
-        is_sole: roots.map(|root| counts[&root] == 1).collect(),
+        soles: soles.filter(|_| follow == Follow::Pairs).collect(),
+        changeable,
         cases: cases.collect(),
+        goes_back: follow == Follow::Pairs && subject.saw(Event::Skipped),
         seen: Seen::default(),
         budget: Budget::new(STEPS, "its calls took too many different paths to count"),
     };
@@ -107,21 +129,28 @@ impl Walker<'_> {
                 usage.of(op).iter().for_each(|&it| self.access(state, it, definitions))
             }
             Event::Condition(id, value) => {
-                // What a `for` loops over is read once, and decides every lap.
-                let decision =
-                    &self.subject.flow.decisions[self.subject.flow.conditions[id].decision];
-                let goes_on = value && decision.kind == cfgmark_flow::DecisionKind::For;
-                self.decide(state, Predicate::Condition(id), event, !goes_on);
+                let predicate = Predicate::Condition(id);
+                self.decide(state, predicate, event, !(value && self.is_for(predicate)));
             }
             Event::Arm(arm) => {
                 if let Some(&(case, stays)) = self.cases.get(&arm) {
                     self.decide(state, case, event, stays);
                 }
             }
+            // A call that comes here again has left the predicate that it was in.
+            Event::Statement(id) if !state.pending.is_empty() => {
+                let statement = self.subject.flow.statements[id];
+                state.pending.retain(|it| !statement.contains(self.place_of(it.0)));
+            }
             // Anything may have been assigned on the way that the call took.
             Event::Broke if self.follow == Follow::Pairs => {
-                state.holding.retain(|it| self.is_sole[facts.definition_of[it.0]]);
-                state.pending.retain(|it| self.is_sole[it.1]);
+                state.holding.retain(|it| {
+                    let cell = usage.definitions[facts.definition_of[it.0]].cell;
+                    !self.changeable.contains(&usage.cells[cell].root)
+                });
+                state
+                    .pending
+                    .retain(|it| usage.uses[it.0].predicate.is_some_and(|it| self.is_for(it)));
             }
             Event::Broke | Event::Skipped if self.follow == Follow::SimplePaths => {
                 *state = State::default()
@@ -130,9 +159,28 @@ impl Walker<'_> {
         }
     }
 
+    /// What a `for` loops over is read once, and decides every lap.
+    fn is_for(&self, predicate: Predicate) -> bool {
+        let flow = self.subject.flow;
+        matches!(predicate, Predicate::Condition(id)
+            if flow.decisions[flow.conditions[id].decision].kind == DecisionKind::For)
+    }
+
+    /// Where the predicate of a p-use is.
+    fn place_of(&self, used: UseId) -> Span {
+        let (flow, used) = (self.subject.flow, &self.analysis.usage.uses[used]);
+        match used.predicate {
+            Some(Predicate::Condition(id)) => flow.conditions[id].span,
+            Some(Predicate::Case(id)) => flow.arms[self.subject.operations().cases[id][0].0].span,
+            None => used.span,
+        }
+    }
+
     fn begin(&mut self, state: &mut State, link: LinkId) {
         let (links, paths) = (&self.subject.flow.graph.links, &mut self.seen.paths);
-        state.holding.retain(|it| self.analysis.wanted[link].contains(it.0.index()));
+        state
+            .holding
+            .retain(|it| self.goes_back || self.analysis.wanted[link].contains(it.0.index()));
         if self.follow == Follow::Pairs {
             return;
         }
@@ -158,12 +206,12 @@ impl Walker<'_> {
             Access::Use(used) => {
                 let own = &usage.uses[used];
                 state.pending.retain(|it| it.0 != used);
-                let read = state
-                    .holding
-                    .iter()
-                    .filter(|it| facts.read_by[own.cell].binary_search(&it.0).is_ok());
-                for &(fact, path) in read {
-                    let definition = facts.definition_of[fact];
+                let sole = self.soles.get(&usage.cells[own.cell].root);
+                let read = state.holding.iter();
+                let read = read.filter(|it| facts.read_by[own.cell].binary_search(&it.0).is_ok());
+                let read = read.map(|&(fact, path)| (facts.definition_of[fact], path));
+                for (definition, path) in read.chain(sole.map(|&it| (it, self.seen.paths.empty())))
+                {
                     match own.predicate {
                         Some(_) => state.pending.push((used, definition, path)),
                         None => drop(
@@ -179,7 +227,8 @@ impl Walker<'_> {
                 if definition.kind.kills() {
                     end(state, definition.cell);
                 }
-                if definitions.contains(&id.index()) {
+                let is_sole = self.soles.contains_key(&usage.cells[definition.cell].root);
+                if definitions.contains(&id.index()) && !is_sole {
                     let path = self.seen.paths.add(self.seen.paths.empty(), state.link);
                     let [from, to] = [made.start, made.end]
                         .map(|at| state.holding.partition_point(|it| it.0.index() < at));

@@ -9,10 +9,11 @@ use super::budget::Limit;
 use super::detail::Detail;
 use super::{Coverage, Subject};
 use crate::data::anomalies::{self, Anomaly};
-use crate::data::{Access, Course, DefinitionId, Facts, Reaching, Types, Usage, UseId};
-use cfgmark_flow::data::{Data, Predicate};
+use crate::data::{Access, Course, DefinitionId, FactId, Facts, Reaching, Types, Usage, UseId};
+use cfgmark_flow::data::{Data, Predicate, VariableId};
 use cfgmark_flow::{Event, LinkId, Table};
 use fixedbitset::FixedBitSet;
+use rustc_hash::FxHashMap;
 use std::cell::OnceCell;
 
 /// A definition, a use that it reaches, and for a p-use one outcome of its predicate.
@@ -34,7 +35,8 @@ pub struct Analysis {
     wanted: Table<LinkId, FixedBitSet>,
     /// The link of each definition that was built, and its position among the visits there.
     definition_at: Table<DefinitionId, Vec<(LinkId, usize)>>,
-
+    /// The positions of the uses and definitions of each variable on each link.
+    visits_to: FxHashMap<(VariableId, LinkId), Vec<usize>>,
     pairs: OnceCell<Result<Vec<(super::Status, Pair)>, Limit>>,
 }
 
@@ -52,14 +54,47 @@ impl Analysis {
             has_excuses.then(|| Course::new(flow, reach, &usage, |it| reach.excuse(it).is_none()));
         let wanted = Reaching { usage: &usage, facts: &facts, course: &course }.wanted();
         let mut definition_at = usage.definitions.with(Vec::new());
+        let mut visits_to = FxHashMap::<_, Vec<usize>>::default();
         for (link, visits) in course.visits.iter() {
             for (position, visit) in visits.iter().enumerate() {
-                if let Access::Define(id) = visit.access {
-                    definition_at[id].push((link, position));
-                }
+                let cell = match visit.access {
+                    Access::Use(id) => usage.uses[id].cell,
+                    Access::Define(id) => {
+                        definition_at[id].push((link, position));
+                        usage.definitions[id].cell
+                    }
+                    _ => continue,
+                };
+                visits_to.entry((usage.cells[cell].root, link)).or_default().push(position);
             }
         }
-        Ok(Analysis { usage, facts, course, needed, wanted, definition_at, pairs: OnceCell::new() })
+        let pairs = OnceCell::new();
+        Ok(Analysis { usage, facts, course, needed, wanted, definition_at, visits_to, pairs })
+    }
+
+    /// Gives each use of `fact` on a link from its visit `first` on. Returns whether the fact
+    /// outlasts the link, and how many visits were looked at.
+    fn follow(
+        &self,
+        fact: FactId,
+        (link, first): (LinkId, usize),
+        mut each: impl FnMut(UseId),
+    ) -> (bool, usize) {
+        let (reaching, own) = (self.over(&self.course), self.facts.definition_of[fact]);
+        let root = self.usage.cells[self.usage.definitions[own].cell].root;
+        let all = self.visits_to.get(&(root, link)).map_or(&[][..], Vec::as_slice);
+        let later = &all[all.partition_point(|&it| it < first)..];
+        let end = later.iter().position(|&position| {
+            let visit = self.course.visits[link][position];
+            if let Access::Use(id) = visit.access
+                && reaching.seen_by(id).binary_search(&fact).is_ok()
+            {
+                each(id);
+            }
+            visit.access == Access::Define(own)
+                || reaching.ended(visit).binary_search(&fact).is_ok()
+        });
+        (end.is_none(), end.unwrap_or(later.len()))
     }
 
     pub fn anomalies(&self, subject: &Subject) -> Vec<Anomaly> {

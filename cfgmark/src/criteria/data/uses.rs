@@ -4,9 +4,10 @@ use super::live::{self, Follow};
 use super::{Analysis, Pair, measured};
 use crate::criteria::budget::Limit;
 use crate::criteria::{Coverage, Status, Subject};
-use crate::data::Course;
-use cfgmark_flow::LinkId;
+use crate::data::{Course, MOST_PAIRS, TOO_LARGE};
+use cfgmark_flow::{Id, LinkId};
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::cell::LazyCell;
 use std::collections::VecDeque;
 
 /// What a criterion asks for of each definition.
@@ -62,7 +63,7 @@ fn measure(subject: &Subject, demand: Demand) -> Coverage {
             obligations.extend(best.map(|(status, pair)| (status.clone(), (*pair, true))));
         }
         // A pair whose two ends have both run is what other criteria cannot show.
-        obligations.sort_by_key(|(_, (pair, _))| !analysis.has_run(subject, *pair));
+        obligations.sort_by_cached_key(|(_, (pair, _))| !analysis.has_run(subject, *pair));
         Ok(subject.tally_with(obligations, |status, (pair, is_any)| {
             let course = analysis.needed.as_ref().filter(|_| status == Status::Missing);
             let path = clear_path(analysis, course.unwrap_or(&analysis.course), pair);
@@ -78,24 +79,22 @@ fn pairs(subject: &Subject, analysis: &Analysis) -> Result<Vec<(Status, Pair)>, 
         live::find(subject, analysis, Follow::Pairs)?.pairs.into_iter().map(|it| it.0).collect();
     let mut pairs = Vec::new();
     for (definition, used) in possible {
+        let is_needed =
+            needed.as_ref().is_none_or(|it| it.binary_search(&(definition, used)).is_ok());
+        let on_the_way = LazyCell::new(|| {
+            let path =
+                clear_path(analysis, &analysis.course, Pair { definition, used, outcome: None });
+            path.iter().find_map(|&it| subject.reach.excuse(it))
+        });
         for outcome in analysis.outcomes(subject, used) {
             let pair = Pair { definition, used, outcome };
             let is_covered = seen.contains(&pair);
-            let is_needed =
-                needed.as_ref().is_none_or(|it| it.binary_search(&(definition, used)).is_ok());
-            let on_the_way = || {
-                clear_path(analysis, &analysis.course, pair)
-                    .iter()
-                    .find_map(|&it| subject.reach.excuse(it))
-            };
             let excuse = outcome.and_then(|it| subject.reach.excuse_for(it));
-            pairs.push((
-                Status::new(
-                    is_covered,
-                    excuse.or_else(|| (!is_needed && !is_covered).then(on_the_way)?),
-                ),
-                pair,
-            ));
+            let excuse = excuse.or_else(|| (!is_needed && !is_covered).then(|| *on_the_way)?);
+            pairs.push((Status::new(is_covered, excuse), pair));
+        }
+        if pairs.len() > MOST_PAIRS {
+            return Err(TOO_LARGE);
         }
     }
     Ok(pairs)
@@ -109,23 +108,21 @@ fn clear_path(analysis: &Analysis, course: &Course, pair: Pair) -> Vec<LinkId> {
         facts[facts.partition_point(|&it| analysis.facts.definition_of[it] < pair.definition)];
     // Each step is a link, the first visit on it that counts, and the step before.
     let mut steps: Vec<(LinkId, usize, Option<usize>)> = Vec::new();
-    steps.extend(analysis.definition_at[pair.definition].iter().map(|it| (it.0, it.1 + 1, None)));
+    let starts = analysis.definition_at[pair.definition].iter();
+    let starts = starts.filter(|it| course.links.binary_search(&it.0).is_ok());
+    steps.extend(starts.map(|it| (it.0, it.1 + 1, None)));
     let (mut open, mut entered) = (VecDeque::from_iter(0..steps.len()), FxHashMap::default());
-    'search: while let Some(step) = open.pop_front() {
-        let (link, first, _) = steps[step];
-        for &visit in course.visits[link].iter().skip(first) {
-            if visit.access == crate::data::Access::Use(pair.used) {
-                let mut path: Vec<_> = std::iter::successors(Some(step), |&it| steps[it].2)
-                    .map(|it| steps[it].0)
-                    .collect();
-                path.reverse();
-                return path;
-            }
-            if reaching.ended(visit).binary_search(&fact).is_ok() {
-                continue 'search;
-            }
+    while let Some(step) = open.pop_front() {
+        let ((link, first, _), mut is_there) = (steps[step], false);
+        let (lasts, _) = analysis.follow(fact, (link, first), |it| is_there |= it == pair.used);
+        if is_there {
+            let back = std::iter::successors(Some(step), |&it| steps[it].2);
+            let mut path: Vec<_> = back.map(|it| steps[it].0).collect();
+            path.reverse();
+            return path;
         }
-        for &next in &course.next[link] {
+        let is_wanted = |it: &&LinkId| lasts && analysis.wanted[**it].contains(fact.index());
+        for &next in course.next[link].iter().filter(is_wanted) {
             entered.entry(next).or_insert_with(|| {
                 open.push_back(steps.len());
                 steps.push((next, 0, Some(step)));

@@ -3,7 +3,9 @@
 use super::{Analysis, Pair};
 use crate::criteria::{Defined, Obligation, Status, Subject};
 use crate::data::{Kind, wording};
+use crate::steps::letters;
 use crate::words::Words;
+use cfgmark_flow::data::Action;
 use cfgmark_flow::{Event, LinkId};
 
 impl Analysis {
@@ -24,16 +26,19 @@ impl Analysis {
         path: Vec<LinkId>,
         is_any: bool,
     ) -> Obligation {
-        let way = self.way(subject, &path);
         let mut obligation = self.bare(subject, status, pair, path);
         if is_any {
             let line = subject.source.line(obligation.span.start);
             obligation.words = self.source(subject, pair).text(" reaches any use");
             obligation.notes.push(Words::new(format!("one is at line {line}")));
         }
-        if !way.is_empty() {
-            obligation.notes.push(Words::new("one way: ").and(&way));
-        }
+        let way = way(subject, &obligation.links);
+        let note = Words::new(format!("a clear path: {}", letters(&obligation.links)));
+        obligation.notes.push(if way.is_empty() {
+            note
+        } else {
+            note.text(" (").and(&way).text(")")
+        });
         obligation
     }
 
@@ -44,7 +49,8 @@ impl Analysis {
         pair: Pair,
         path: Vec<LinkId>,
     ) -> Obligation {
-        let way = self.way(subject, &path);
+        // The definition's own link goes without saying.
+        let way = way(subject, &path[1..]);
         let mut obligation = self.bare(subject, status, pair, path);
         if !way.is_empty() {
             obligation.words = obligation.words.text(", after ").and(&way);
@@ -62,18 +68,17 @@ impl Analysis {
         let (definition, used) =
             (&self.usage.definitions[pair.definition], &self.usage.uses[pair.used]);
         let words = match pair.outcome {
-            Some(outcome) => self
-                .source(subject, pair)
-                .text(" leads to ")
-                .and(&wording::outcome(subject.steps, outcome)),
+            Some(outcome) => {
+                let verb =
+                    if let Event::Arm(_) = outcome { " decides on " } else { " decides that " };
+                self.source(subject, pair).text(verb).and(&wording::outcome(subject.steps, outcome))
+            }
             None => {
                 let op = &subject.operations().ops[used.op];
-                self.source(subject, pair).text(" reaches ").code(wording::code(
-                    subject.flow,
-                    subject.source,
-                    op,
-                    used.span,
-                ))
+                let is_capture = matches!(op.action, Action::Closure { .. });
+                let code = wording::code(subject.flow, subject.source, op, used.span);
+                let verb = if is_capture { " is captured by " } else { " reaches " };
+                self.source(subject, pair).text(verb).code(code)
             }
         };
         let taken = pair.outcome.and_then(|it| subject.reach.links_of(it).first().copied());
@@ -99,10 +104,10 @@ impl Analysis {
             &usage.definitions[pair.definition],
         )
     }
+}
 
-    /// The choices on a path after its first link, which the definition is on.
-    fn way(&self, subject: &Subject, path: &[LinkId]) -> Words {
-        let choices = path.iter().skip(1).filter(|&&it| subject.built.is_choice(it));
-        Words::join(choices.filter_map(|&it| subject.steps.words(it)), ", then ")
-    }
+/// The choices on a path.
+fn way(subject: &Subject, path: &[LinkId]) -> Words {
+    let choices = path.iter().filter(|&&it| subject.built.is_choice(it));
+    Words::join(choices.filter_map(|&it| subject.steps.words(it)), ", then ")
 }

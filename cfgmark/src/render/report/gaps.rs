@@ -100,22 +100,24 @@ impl Page<'_> {
         self.groups(&format!("Missing for {}", criteria[index].0), most, groups)
     }
 
+    /// Criteria that are blind at the same lines share one list, after the last of them.
     pub(super) fn beyond(&mut self, index: usize) -> Result<()> {
-        let report = self.report;
-        let rows = report.functions.iter().flat_map(|function| {
-            let lines = if let Detail::Unmeasured(lines) = &function.criteria.0[index].1.detail {
-                &lines[..]
-            } else {
-                &[]
-            };
-            lines.iter().map(|line| {
-                vec![
-                    Cell::left(format!("{}:{line}", function.place.text.name)),
-                    Cell::left(&function.name),
-                ]
+        let (functions, criteria) = (&self.report.functions, &self.report.summary.criteria.0);
+        let lines = |index: usize| {
+            functions.iter().flat_map(move |function| {
+                let detail = &function.criteria.0[index].1.detail;
+                let lines = if let Detail::Unmeasured(lines) = detail { &lines[..] } else { &[] };
+                lines.iter().map(move |line| (&function.place.text.name, line, &function.name))
             })
-        });
-        self.section(&format!("Unmeasured for {}", report.summary.criteria.0[index].0), rows)
+        };
+        let alike: Vec<_> = (0..criteria.len()).filter(|&it| lines(it).eq(lines(index))).collect();
+        if alike.last() != Some(&index) {
+            return Ok(());
+        }
+        let names: Vec<_> = alike.into_iter().map(|it| criteria[it].0).collect();
+        let rows = lines(index)
+            .map(|(file, line, name)| vec![Cell::left(format!("{file}:{line}")), Cell::left(name)]);
+        self.section(&format!("Unmeasured for {}", names.join(", ")), rows)
     }
 
     /// Truth tables and loops, which only a full report has room for.
