@@ -1,6 +1,7 @@
 //! Benchmarks, one subcommand each. They print Markdown, and exit with 1 if a target is missed.
 
 mod corpus;
+mod data_flow;
 mod divert;
 mod gcc;
 mod page;
@@ -26,6 +27,8 @@ enum Benchmark {
     Gcc(gcc::Options),
     /// `cfgmark divert`, against cargo-mutants and against the same changes in the source
     Divert(divert::Options),
+    /// The time of a report with the data-flow criteria, on regex-syntax
+    DataFlow,
     /// The size of the HTML report on regex-syntax, and the time to write it and to open it
     Page(page::Options),
 }
@@ -43,6 +46,7 @@ fn main() -> ExitCode {
         Benchmark::Peers(options) => peers::run(&options),
         Benchmark::Divert(options) => divert::run(&options),
         Benchmark::Page(options) => page::run(&options),
+        Benchmark::DataFlow => data_flow::run(),
         Benchmark::Gcc(options) => gcc::run(&options),
     };
     let targets = match targets {

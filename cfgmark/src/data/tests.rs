@@ -127,6 +127,37 @@ fn a_statement_under_cfg_may_be_left_out() {
 }
 
 #[test]
+fn a_let_under_cfg_shadows_only_where_it_is_built() {
+    check("fn f() {\n#[cfg(a)] let x = 1;\n#[cfg(not(a))] let x = 2;\nx }", "x:2-4 x:3-4");
+    check("fn f(x: u8) {\n#[cfg(a)] let x = { let x = g(x);\nx };\nx }", "x:1-2 x:2-3 x:1-4 x:2-4");
+    check("fn f(x: u8) { {\n#[cfg(a)] let x = 1;\ng(x); }\nx }", "x:2-3 x:1-4");
+}
+
+#[test]
+fn a_write_through_a_pointer_that_moves_uses_it_and_leaves_it_be() {
+    check("fn f(mut p: *mut u8) {\n*p = 1;\np = g(p);\n*p = 2; }", "p:1-2 p:1-3 p:2-3 p:3-4");
+    check("fn f(p: &mut u8) {\n*p = 1;\n*p = 2;\n*p }", "p:3-4");
+}
+
+#[test]
+fn a_loop_over_a_mutable_reference_may_define_it() {
+    check("fn f(v: &mut [u8]) {\nfor x in v { *x = 0 }\ng(v) }", "v:1-2 v:1-3 v:2?-3");
+}
+
+#[test]
+fn a_receiver_is_not_paired_with_an_assignment_in_its_arguments() {
+    check("fn f(mut x: u8) { x.max({\nx = 1; 2 });\nx }", "x:2-3");
+}
+
+#[test]
+fn a_template_has_pairs_even_where_its_signature_is_not_plain_rust() {
+    check(
+        "macro_rules! m { ($a:ident) => { fn f(b, $a: Map<u8, u8>) {\ng(b, $a) } } }",
+        "b:1-2 $a:1-2",
+    );
+}
+
+#[test]
 fn what_no_probe_sees_makes_no_pair() {
     check("fn f(a: u8, b: u8) {\nlog!(a);\nassert!(a > 0, \"{b}\"); }", "a:1-3");
 }
@@ -151,6 +182,11 @@ fn what_may_be_seen_is_no_anomaly() {
         "fn f(a: u8) { macro_rules! m { () => { a } } m!() }",
         "fn f() { let mut g = G::new(); g.done = true; } impl Drop for G { fn drop(&mut self) {} }",
         "fn f(v: &mut [u8]) { for x in v { *x = 0; } }",
+        "fn f(mut at: &mut Node, next: &mut Node) { at.seen = true; at = next; g(at) }",
+        "fn f(&mut self, next: &mut Node) { self.at.seen = true; self.at = next; }",
+        "fn f(mut guard: Guard<State>) { guard.done = true; }",
+        "fn f(a: u8) { macro_rules! m { () => { a } } g(|| m!()) }",
+        "fn f(a: u8) { g(try { a }) }",
     ] {
         let expected: &[&str] = &[];
         assert_eq!(anomalies(code), expected, "{code}");

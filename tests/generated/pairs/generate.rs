@@ -6,6 +6,8 @@ use fastrand::Rng;
 
 const PARAMETERS: &str = "w: &World, mut a: u32, mut b: u32, mut c: u32, n: &mut u32, mut p: Point, \
     s: &mut Point, mut r: [u32; 2], mut v: Vec<u32>";
+/// A report lists only so many pairs of one function.
+const MOST_BYTES: usize = 1200;
 const NUMBERS: [Name; 3] = ["a", "b", "c"];
 const FIELDS: [&str; 6] = ["*n", "p.x", "p.t.0", "p.t.1", "s.x", "s.t.0"];
 
@@ -32,7 +34,19 @@ impl<'a> Writer<'a> {
 
     pub fn function(&mut self, attribute: &str, name: &str) -> Function {
         let line = self.line(format!("{attribute} pub fn {name}({PARAMETERS}) -> Option<u32> {{"));
-        let mut body: Block = (0..5).map(|_| self.statement(3)).collect();
+        let mut body = Block::new();
+        while body.len() < 4 {
+            let known = self.lines.len();
+            let statement = self.statement(3);
+            match self.lines[line..].iter().map(String::len).sum() {
+                ..MOST_BYTES => body.push(statement),
+                _ if known == line => self.lines.truncate(known),
+                _ => {
+                    self.lines.truncate(known);
+                    break;
+                }
+            }
+        }
         let Written { text, code } = self.expr(2);
         body.push((self.line(format!("Some({text}) }}")), Statement::Return(code)));
         Function { line, body }

@@ -66,6 +66,8 @@ struct Counter<'a> {
     counts: FxHashMap<StateId, u128>,
     /// How many more covered, missing and justified paths to list.
     room: [usize; 3],
+    /// The paths that need no test are listed by a second count, which has all the links.
+    lists_excused: bool,
     budget: Budget,
 }
 
@@ -81,7 +83,7 @@ impl<'a> Counter<'a> {
             analysis.usage.uses.ids().map(|id| {
                 analysis.outcomes(subject, id).into_iter().filter(|&it| keeps(it)).collect()
             });
-        let is_whole = std::ptr::eq(course, &analysis.course) && analysis.needed.is_some();
+        let lists_excused = std::ptr::eq(course, &analysis.course) && analysis.needed.is_some();
         let most = subject.list_at_most;
         Counter {
             subject,
@@ -94,7 +96,12 @@ impl<'a> Counter<'a> {
             numbers: FxHashMap::default(),
             moves: FxHashMap::default(),
             counts: FxHashMap::default(),
-            room: if is_whole { [0, 0, most] } else { [subject.covered_at_most(), most, 0] },
+            room: [
+                subject.covered_at_most(),
+                most * usize::from(!lists_excused),
+                most * usize::from(lists_excused),
+            ],
+            lists_excused,
             budget: Budget::new(STEPS, "its loops have too many ways through them to count"),
         }
     }
@@ -213,14 +220,13 @@ impl<'a> Counter<'a> {
         {
             let pair = Pair { definition: self.analysis.facts.definition_of[fact], used, outcome };
             let is_covered = known.is_some_and(|it| seen.pairs.contains(&(pair, it)));
-            let status = match outcome.and_then(|it| self.subject.reach.excuse_for(it)) {
-                None => self.subject.status(is_covered, &lister.path),
-                excuse => Status::new(is_covered, excuse),
-            };
+            let reach = self.subject.reach;
+            let excuse = outcome.and_then(|it| reach.excuse_for(it));
+            let excuse = excuse.or_else(|| lister.path.iter().find_map(|&it| reach.excuse(it)));
+            let status = Status::new(is_covered, excuse);
             *lister.looks = lister.looks.saturating_sub(1);
-            let room = &mut self.room
-                [usize::from(!is_covered) + usize::from(matches!(status, Status::Justified(_)))];
-            if *room > 0 {
+            let room = &mut self.room[status.rank()];
+            if *room > 0 && excuse.is_some() == self.lists_excused {
                 *room -= 1;
                 lister.coverage.listed.push(self.analysis.path_obligation(
                     self.subject,

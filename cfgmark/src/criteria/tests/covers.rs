@@ -1,11 +1,12 @@
 //! The paths that `cfgmark paths` offers meet their criterion, and each that it subsumes.
 
+use super::data::with_variables;
 use super::generate::MOST_CONDITIONS;
 use super::machine::Run;
-use super::trial::{Trial, each_trial};
+use super::trial::{Dress, Trial, each_trial_with};
 use crate::cover::covering_paths;
 use crate::criteria::testing::{figures, letters};
-use crate::criteria::{ALL, Coverage, Obligation, Status, Subgraph, Total, named};
+use crate::criteria::{ALL, Coverage, Needs, Obligation, Status, Subgraph, Total, named};
 use cfgmark_flow::*;
 
 const SEEDS: u64 = 120;
@@ -24,6 +25,16 @@ const SUBSUMES: &[(&str, &str)] = &[
     ("compound", "mcdc"),
     ("mcdc", "mcdc-masking"),
     ("mcdc-masking", "condition"),
+];
+
+const SUBSUMES_IN_DATA: &[(&str, &str)] = &[
+    ("all-du-paths", "all-uses"),
+    ("all-uses", "all-c-some-p"),
+    ("all-uses", "all-p-some-c"),
+    ("all-c-some-p", "all-c-uses"),
+    ("all-c-some-p", "all-defs"),
+    ("all-p-some-c", "all-p-uses"),
+    ("all-p-some-c", "all-defs"),
 ];
 
 /// Whether a call can go on to the exit from every link that is needed, by others that are.
@@ -54,7 +65,8 @@ fn cover(trial: &Trial, criterion: &str) -> Option<Vec<Run>> {
     let missing = listed.filter(|it| it.status == Status::Missing);
     let required: Vec<_> =
         missing.flat_map(|it| [it.links, it.other_links]).filter(|it| !it.is_empty()).collect();
-    let reads_values = ON_VALUES.contains(&criterion);
+    let reads_values =
+        ON_VALUES.contains(&criterion) || named(criterion).unwrap().needs == Needs::Data;
     let is_open =
         reads_values && trial.sample.reach.events.iter().any(|&it| is_off_path(trial, it));
     let mut runs = Vec::new();
@@ -89,12 +101,21 @@ fn is_met(trial: &Trial, criterion: &str, runs: &[Run]) -> bool {
 
 #[test]
 fn the_covering_paths_meet_every_obligation_that_was_missing() {
+    assert!(check_covers(Needs::Graph, |_, body| body.to_owned()) > 10 * SEEDS);
+}
+
+#[test]
+fn the_covering_paths_meet_every_pair_that_was_missing() {
+    assert!(check_covers(Needs::Data, with_variables) > 3 * SEEDS);
+}
+
+/// Returns how many covers it checked.
+fn check_covers(needs: Needs, dress: Dress) -> u64 {
     let mut checked = 0;
-    each_trial(SEEDS, |trial| {
+    each_trial_with(SEEDS, dress, |trial| {
         // A failing `?` that is set apart is on no path, and no path tells a pattern's parts apart.
-        let on_paths =
-            ALL.iter().filter(|it| !it.is_deep() && !["error-link", "pattern"].contains(&it.name));
-        for criterion in on_paths.filter(|_| can_end(trial)) {
+        let on_paths = ALL.iter().filter(|it| !["error-link", "pattern"].contains(&it.name));
+        for criterion in on_paths.filter(|it| it.needs == needs && can_end(trial)) {
             if let Some(runs) = cover(trial, criterion.name) {
                 let [asked, met] =
                     [(&[][..], Status::Missing), (&runs, Status::Covered)].map(|(runs, status)| {
@@ -118,13 +139,22 @@ fn the_covering_paths_meet_every_obligation_that_was_missing() {
             }
         }
     });
-    assert!(checked > 10 * SEEDS);
+    checked
 }
 
 #[test]
 fn calls_that_just_meet_a_criterion_meet_those_that_it_subsumes() {
-    let mut checked = vec![0; SUBSUMES.len()];
-    each_trial(2 * SEEDS, |trial| {
+    check_subsumption(2 * SEEDS, SUBSUMES, |_, body| body.to_owned());
+}
+
+#[test]
+fn calls_that_just_meet_a_data_flow_criterion_meet_those_that_it_subsumes() {
+    check_subsumption(SEEDS, SUBSUMES_IN_DATA, with_variables);
+}
+
+fn check_subsumption(seeds: u64, order: &[(&str, &str)], dress: Dress) {
+    let mut checked = vec![0; order.len()];
+    each_trial_with(seeds, dress, |trial| {
         let (flow, events) = (trial.flow, &trial.sample.reach.events);
         let is_plain = flow.graph.links.ids().all(|it| trial.needs(it));
         if !is_plain || flow.decisions.is_empty() || !can_end(trial) {
@@ -133,7 +163,7 @@ fn calls_that_just_meet_a_criterion_meet_those_that_it_subsumes() {
         // `let ok = (a < b) | (c < d)` is a decision with no branch.
         let has_unbranched =
             events.iter().any(|&it| matches!(it, Event::Decided(..)) && is_off_path(trial, it));
-        for (&(strong, weak), checked) in SUBSUMES.iter().zip(&mut checked) {
+        for (&(strong, weak), checked) in order.iter().zip(&mut checked) {
             let applies =
                 !(weak == "decision" && has_unbranched) && count(trial, strong, &[]).excused == 0;
             let Some(mut runs) = applies.then(|| cover(trial, strong)).flatten() else { continue };
@@ -148,5 +178,5 @@ fn calls_that_just_meet_a_criterion_meet_those_that_it_subsumes() {
             *checked += 1;
         }
     });
-    assert!(checked.iter().all(|&it| it > SEEDS / 5), "{checked:?}");
+    assert!(checked.iter().all(|&it| it > seeds / 10), "{checked:?}");
 }

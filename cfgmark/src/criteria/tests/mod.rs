@@ -1,6 +1,7 @@
 //! Holds each criterion to its definition, by brute force on random functions and runs.
 
 mod covers;
+mod data;
 mod generate;
 mod limits;
 mod logic;

@@ -9,6 +9,9 @@ use fastrand::Rng;
 use std::collections::BTreeSet;
 use std::hash::Hash;
 
+/// Changes a generated body before it is read.
+pub type Dress = fn(&mut Rng, &str) -> String;
+
 pub struct Trial<'a> {
     pub sample: &'a Sample,
     pub flow: &'a Flow,
@@ -37,9 +40,14 @@ pub enum Standing {
 }
 
 pub fn each_trial(seeds: u64, mut check: impl FnMut(&Trial)) {
+    each_trial_with(seeds, |_, body| body.to_owned(), |trial| check(trial));
+}
+
+pub fn each_trial_with(seeds: u64, dress: Dress, mut check: impl FnMut(&mut Trial)) {
     for seed in 0..seeds {
         let rng = &mut Rng::with_seed(seed);
         let body = generate::body(rng);
+        let body = dress(rng, &body);
         let mut sample = Sample::new(&body);
         let errors_apart = body.contains('?') && rng.bool();
         if errors_apart {
@@ -63,7 +71,7 @@ pub fn each_trial(seeds: u64, mut check: impl FnMut(&Trial)) {
             letters(&justified)
         );
         let (sample, flow) = (&sample, &sample.flow);
-        check(&Trial { sample, flow, machine, runs, errors_apart, justified, about });
+        check(&mut Trial { sample, flow, machine, runs, errors_apart, justified, about });
     }
 }
 
