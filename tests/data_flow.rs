@@ -54,7 +54,7 @@ fn a_report_shows_both_ends_of_each_gap_and_gates_apply_to_it() {
         .cfgmark(&gate)
         .exits_with(1)
         .says("`fee` from `fee = 4` (line 5) reaches `Some(fee + 1)`")
-        .says("(`member` is true, then `text.parse().ok()?` succeeds, then `items > 9` is false)")
+        .says("(`member` is true, then `items > 9` is false)")
         .says("Unmeasured for all-defs, all-uses\n  src/lib.rs:10");
     let justify = |text| {
         format!(

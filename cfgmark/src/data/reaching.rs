@@ -8,6 +8,7 @@ use super::usage::{Access, CellId, DefinitionId, Usage, UseId};
 use crate::criteria::{Limit, Reach};
 use cfgmark_flow::{Event, Flow, Id, LinkId, Span, Table, ids};
 use fixedbitset::FixedBitSet;
+use rustc_hash::FxHashMap;
 use std::ops::Range;
 
 /// The most links times facts.
@@ -50,8 +51,11 @@ impl Facts {
     pub fn new(usage: &Usage, links: usize) -> Result<Facts, Limit> {
         let cells = &usage.cells;
         let (mut wholes, mut parts) = (cells.with(Vec::new()), cells.with(Vec::new()));
-        for part in cells.ids() {
-            wholes[part].extend(usage.holders(part));
+        let numbers: FxHashMap<_, _> =
+            cells.iter().map(|(id, cell)| ((cell.root, &cell.fields[..]), id)).collect();
+        for (part, cell) in cells.iter() {
+            let outward = (0..=cell.fields.len()).map(|depth| (cell.root, &cell.fields[..depth]));
+            wholes[part].extend(outward.filter_map(|it| numbers.get(&it).copied()));
             wholes[part].iter().for_each(|&whole| parts[whole].push(part));
         }
         let mut facts = Facts {

@@ -2,7 +2,7 @@
 
 use super::Types;
 use super::changes::lends_mutably;
-use super::types::Right;
+use super::types::{Right, is_number};
 use super::usage::{Cell, Kind};
 use cfgmark_flow::data::*;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -181,6 +181,12 @@ impl<'a> Touches<'a> {
         place.steps.iter().any(|it| matches!(it, Step::Deref))
             || may_point
             || !matches!(self.types.place(place).right, Right::Owned | Right::Frozen)
+    }
+
+    /// Whether this is a `+=` or the like that may be a call, and so may do more than assign.
+    pub fn is_overloaded(&self, op: &Op) -> bool {
+        matches!(&op.action, Action::Write { to, kind: WriteKind::Update, .. }
+            if !is_number(&self.types.place(to).ty))
     }
 
     /// Whether code outside the function may see what is written there, if only a destructor.

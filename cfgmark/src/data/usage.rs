@@ -22,7 +22,6 @@ pub struct Usage {
     /// Where variables are read or written out of sight of the probes.
     pub unseen: Vec<Span>,
     accesses: FxHashMap<OpId, Vec<Access>>,
-    numbers: FxHashMap<Cell, CellId>,
 }
 
 /// A variable, or a field of one. An element counts as the whole that it is in, and a reference as
@@ -128,20 +127,13 @@ impl Usage {
     pub fn of(&self, op: OpId) -> &[Access] {
         self.accesses.get(&op).map_or(&[], Vec::as_slice)
     }
-
-    /// The cells that contain this one, itself among them.
-    pub fn holders(&self, cell: CellId) -> impl Iterator<Item = CellId> {
-        let Cell { root, fields } = &self.cells[cell];
-        let outward =
-            (0..=fields.len()).map(|it| Cell { root: *root, fields: fields[..it].into() });
-        outward.filter_map(|it| self.numbers.get(&it).copied())
-    }
 }
 
 struct Finder<'a> {
     touches: Touches<'a>,
     data: &'a Data,
     usage: Usage,
+    numbers: FxHashMap<Cell, CellId>,
     /// What has been read since the statement, the predicate or the variable last changed. So
     /// `x * x` is one use.
     just_read: FxHashMap<VariableId, FxHashSet<CellId>>,
@@ -154,9 +146,9 @@ struct Finder<'a> {
 
 impl<'a> Finder<'a> {
     fn new(types: &'a Types<'a>, body: BodyId) -> Self {
-        let (usage, just_read, reading_for, assigned) = Default::default();
+        let (usage, numbers, just_read, reading_for, assigned) = Default::default();
         let (touches, data, unseen_from) = (Touches::new(types, body), types.data, usize::MAX);
-        Finder { touches, data, usage, just_read, reading_for, assigned, unseen_from }
+        Finder { touches, data, usage, numbers, just_read, reading_for, assigned, unseen_from }
     }
 
     fn add(&mut self, id: OpId) {
@@ -207,7 +199,7 @@ impl<'a> Finder<'a> {
             Touch::Write(kind) => {
                 self.just_read.remove(&root);
                 self.assigned.extend((kind == Kind::Assignment).then_some((root, span)));
-                let escapes = self.touches.escapes(place);
+                let escapes = self.touches.escapes(place) || self.touches.is_overloaded(op);
                 let definition = Definition { cell, kind, span, op: Some(id), escapes };
                 Access::Define(self.usage.definitions.push(definition))
             }
@@ -215,7 +207,6 @@ impl<'a> Finder<'a> {
     }
 
     fn cell(&mut self, cell: Cell) -> CellId {
-        let Usage { numbers, cells, .. } = &mut self.usage;
-        *numbers.entry(cell).or_insert_with_key(|cell| cells.push(cell.clone()))
+        *self.numbers.entry(cell).or_insert_with_key(|cell| self.usage.cells.push(cell.clone()))
     }
 }

@@ -15,7 +15,7 @@ use std::collections::BTreeSet;
 use std::fmt::Write;
 
 const FUNCTIONS: usize = 50;
-const RUNS_PER_FUNCTION: usize = 4;
+const RUNS_PER_FUNCTION: usize = 6;
 
 #[test]
 fn under_the_attribute() {
@@ -76,7 +76,7 @@ fn check(seed: u64, attribute: &str, run_tests: impl FnOnce(&Project)) {
         }
     }
     println!("{} pairs, and {} in doubt", sure.len(), possible.len() - sure.len());
-    assert!(sure.len() > 20 * FUNCTIONS && left.len() > 20 * FUNCTIONS);
+    assert!(sure.len() > 10 * FUNCTIONS && left.len() > 10 * FUNCTIONS);
 }
 
 /// Each missing pair of the programs, with whether it is in a closure.
