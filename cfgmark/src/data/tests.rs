@@ -187,6 +187,7 @@ fn what_may_be_seen_is_no_anomaly() {
         "fn f(mut guard: Guard<State>) { guard.done = true; }",
         "fn f(a: u8) { macro_rules! m { () => { a } } g(|| m!()) }",
         "fn f(a: u8) { g(try { a }) }",
+        "fn f(S { #[cfg(a)] a: x, #[cfg(not(a))] b: x }: S) { g(x) }",
         "fn f(mut total: Counter) { total += 1; }",
     ] {
         let expected: &[&str] = &[];

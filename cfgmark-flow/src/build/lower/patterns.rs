@@ -70,7 +70,10 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn bind(&mut self, matching: Matching) {
-        let Matching { bindings, outer_steps, is_first_read, .. } = matching;
+        let Matching { mut bindings, outer_steps, is_first_read, .. } = matching;
+        // Fields under `#[cfg]` can bind one name in different builds.
+        let mut names = HashSet::new();
+        bindings.retain(|it| names.insert(&it.0.ident));
         for (name, from) in bindings {
             let mode = match (name.by_ref, name.mutability) {
                 (None, _) => Mode::Default,
