@@ -6,6 +6,8 @@
 mod naming;
 mod pack;
 mod process;
+#[cfg(test)]
+mod tests;
 mod trace;
 mod value;
 
