@@ -84,6 +84,15 @@ fn showing_values_breaks_no_build_and_changes_nothing() {
         .says("let after = n + 1;   ▸ after = 2\n")
         .says("coerces(text = \"abc\", long = false) → \"c\"\n")
         .says("keeps\n");
+
+    // Only the compiler can tell that this `push` takes its receiver away.
+    let taker = "pub struct Once(String);\nimpl Once {\n pub fn push(self) -> String { self.0 }\n}\n\
+        #[test]\nfn takes() {\n let once = Once(String::new());\n once.push();\n}\n";
+    project.append("src/lib.rs", taker);
+    trace(&project, &["takes"])
+        .says("│ once.push();\n")
+        .says("Once::push → \"\"\n")
+        .says("No values are shown where that would not compile: sample::takes\n");
 }
 
 #[test]

@@ -56,7 +56,9 @@ impl Cells {
                 Moment::Probe { call, probe } => format!("{} at {}", call.index(), probe.index()),
                 Moment::Note { call, site, .. } => format!("{} notes {site}", call.index()),
                 Moment::Suspend { call } => format!("{} waits", call.index()),
-                Moment::Resume { call, caller, .. } => format!("{} on {}", call.index(), under(caller)),
+                Moment::Resume { call, caller, .. } => {
+                    format!("{} on {}", call.index(), under(caller))
+                }
                 Moment::Leave { call, how } => format!("{} {how:?}", call.index()),
             })
         });
@@ -76,7 +78,11 @@ fn a_record_that_was_never_finished_costs_no_other() {
     let (mut cells, call) = one_thread();
     cells.0.extend([0; 3]);
     // Its payload would pass for a probe.
-    cells.put_with(Head::UNFINISHED, 1, Head { kind: Head::PROBE, call, thread: 1, small: 9 }.pack());
+    cells.put_with(
+        Head::UNFINISHED,
+        1,
+        Head { kind: Head::PROBE, call, thread: 1, small: 9 }.pack(),
+    );
     cells.put(Head::PROBE, 1, call, 60_000);
     cells.put(Head::NOTE, 1, call, 16);
     assert_eq!(cells.read(None).0, ["0 alone", "0 at 60000", "0 Unfinished"]);
@@ -89,7 +95,10 @@ fn nothing_after_a_lost_record_counts() {
     let cut = cells.next();
     cells.0.push(0);
     cells.put(Head::LEAVE, 1, call, 0);
-    assert_eq!(cells.read(Some(cut)), (["0 alone", "0 at 1", "0 Unfinished"].map(String::from).into(), true));
+    assert_eq!(
+        cells.read(Some(cut)),
+        (["0 alone", "0 at 1", "0 Unfinished"].map(String::from).into(), true)
+    );
 }
 
 #[test]
@@ -127,5 +136,7 @@ fn a_trace_of_many_blocks_is_read_whole() {
     let probes = (0..400_000u32).map(|lap| (lap % 300) as u16);
     probes.clone().for_each(|probe| cells.put(Head::PROBE, 1, call, probe));
     let (moments, _) = cells.read(None);
-    assert!(moments[1..moments.len() - 1].iter().cloned().eq(probes.map(|it| format!("0 at {it}"))));
+    assert!(
+        moments[1..moments.len() - 1].iter().cloned().eq(probes.map(|it| format!("0 at {it}")))
+    );
 }

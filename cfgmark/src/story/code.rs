@@ -2,7 +2,7 @@
 
 use crate::project::{Function, FunctionId, Project};
 use cfgmark_flow::{
-    DecisionId, Decoder, Fingerprint, Flow, Sight, SightId, Span, StatementId, Table,
+    DecisionId, Decoder, Fingerprint, Flow, LoopId, Sight, SightId, Span, StatementId, Table,
 };
 use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
@@ -28,8 +28,9 @@ pub struct Code<'p> {
 pub enum Role {
     Plain,
     If(DecisionId),
-    /// A loop or a block, which only holds what is told.
-    Silent,
+    Loop(LoopId),
+    /// It only holds what is told.
+    Block,
 }
 
 impl<'p> Codes<'p> {
@@ -53,18 +54,16 @@ impl<'p> Codes<'p> {
         let source = &function.file.text.source;
         let decisions = flow.decisions.iter().map(|(id, it)| (it.span.start, id));
         let decisions: HashMap<usize, DecisionId> = decisions.collect();
+        let loops: HashMap<_, _> = flow.loops.iter().map(|(id, it)| (it.span.start, id)).collect();
         let role = |span: &Span| {
             let text = &source.text()[span.range()];
             let word = text.split(|it: char| !it.is_alphanumeric() && it != '_').next();
             let test = || decisions.get(&source.next_token(span.start + "if".len()));
-            match word.unwrap_or_default() {
-                "if" => test().map_or(Role::Plain, |&it| Role::If(it)),
-                "for" | "while" | "loop" | "unsafe" => Role::Silent,
-                _ if text.starts_with('{') => Role::Silent,
-                // A label, and not a character.
-                _ if text.starts_with('\'') && text.trim_end_matches(';').ends_with('}') => {
-                    Role::Silent
-                }
+            match (word.unwrap_or_default(), loops.get(&span.start)) {
+                (_, Some(&id)) => Role::Loop(id),
+                ("if", _) => test().map_or(Role::Plain, |&it| Role::If(it)),
+                ("unsafe", _) => Role::Block,
+                _ if text.starts_with('{') => Role::Block,
                 _ => Role::Plain,
             }
         };

@@ -162,7 +162,7 @@ impl<'c, 'p> Frame<'c, 'p> {
             Kind::Lap(id, ..) => flow.loops[id].head_span.contains(span),
             _ => false,
         };
-        let laps = self.loops.iter_mut().rev().filter_map(|it| it.lap.as_mut());
+        let laps = self.loops.iter_mut().rev().map(|it| it.lap.as_mut().unwrap_or(&mut it.whole));
         for open in laps.chain([&mut self.call]) {
             if let Some(part) = open.parts.iter_mut().rfind(|it| holds(it)) {
                 return part.values.push(value);
@@ -179,9 +179,12 @@ impl<'c, 'p> Frame<'c, 'p> {
                 let mark = if event == Event::End(link) { "'" } else { "" };
                 self.markers.iter_mut().for_each(|all| write!(all, "{link}{mark} ").unwrap_or(()));
             }
-            Event::Statement(id) if roles[id] != Role::Silent => {
-                self.add(Kind::Statement(id, None), Some(flow.statements[id]));
-            }
+            Event::Statement(id) => match roles[id] {
+                // So the calls in its head come under it.
+                Role::Loop(id) => self.open_loop(id),
+                Role::Block => {}
+                _ => self.add(Kind::Statement(id, None), Some(flow.statements[id])),
+            },
             Event::Condition(id, value) => {
                 let (condition, span) = (&flow.conditions[id], flow.conditions[id].span);
                 let decision = &flow.decisions[condition.decision];
@@ -215,7 +218,11 @@ impl<'c, 'p> Frame<'c, 'p> {
                 self.saw(event);
                 self.add(Kind::Arm(id), Some(flow.arms[id].span));
             }
-            Event::LoopEnter(id) => self.open_loop(id),
+            Event::LoopEnter(id)
+                if self.loops.last().is_none_or(|it| it.id != id || it.laps > 0) =>
+            {
+                self.open_loop(id)
+            }
             Event::Lap(id) => self.lap(id, next),
             Event::LoopLeave(id) => {
                 self.loops
@@ -262,6 +269,9 @@ impl<'c, 'p> Frame<'c, 'p> {
 
     fn open_loop(&mut self, id: LoopId) {
         self.close_loops_outside(self.code.flow.loops[id].span);
+        if self.loops.last().is_some_and(|it| it.id == id) {
+            self.close_loops(self.loops.len() - 1);
+        }
         let (lap, laps, folder, seen, is_novel) = Default::default();
         let whole = Part::new(Kind::Loop(id, 0), self.at);
         self.loops.push(OpenLoop { id, whole, lap, laps, folder, seen, is_novel });

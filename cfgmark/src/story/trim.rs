@@ -87,6 +87,13 @@ impl Limits {
                     let far = between.iter().filter(|it| !it.is_call()).count();
                     distance + length(inner) + 2 * far
                 }
+                // A wrong result or an error mostly comes from what a call did last.
+                None if self.looks_back => {
+                    let is_later =
+                        |it: &&Part| matches!(it.kind, Kind::Statement(..) | Kind::Lap(..));
+                    let far = part.parts[index + 1..].iter().filter(is_later).take(3).count();
+                    distance + length(inner) + 4 * far
+                }
                 None => distance + length(inner),
             };
             let inner = self.list(inner, distance, focus, choices);
@@ -146,7 +153,7 @@ fn is_routine(part: &Part) -> bool {
 fn length(part: &Part) -> usize {
     match part.kind {
         Kind::Call { .. } | Kind::Levels(_) => 2,
-        Kind::Lap(.., false) if !part.has_focus => 4,
+        Kind::Lap(.., false) if !part.has_focus => 3,
         Kind::Lap(..) | Kind::Thread(_) => 1,
         _ => 0,
     }
