@@ -2,6 +2,7 @@
 
 mod browser;
 mod hostile;
+mod objects;
 mod reader;
 mod textbook;
 mod tour;

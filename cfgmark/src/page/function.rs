@@ -151,6 +151,7 @@ fn gap<'a>(files: &Files, it: &'a ObligationReport) -> Gap<'a> {
     Gap {
         line: it.place.line(),
         range: files.spot(&it.place).range,
+        unknown: it.unknown,
         definition: it.pair.as_ref().map(|pair| (files.spot(&pair.definition), pair.may_define)),
         text: Phrase(it.text.clone()),
         path: &it.path,

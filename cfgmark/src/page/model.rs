@@ -219,6 +219,9 @@ pub struct Gap<'a> {
     pub other: String,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<Phrase>,
+    /// It may have been met, but nothing shows that it was.
+    #[serde(skip_serializing_if = "is_default")]
+    pub unknown: bool,
     /// Where a data-flow pair starts, and whether that only may be a definition. `range` is its use.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub definition: Option<(Spot, bool)>,

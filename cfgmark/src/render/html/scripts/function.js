@@ -86,7 +86,8 @@ function functionHead(fn) {
   });
   const place = h("a.place", { href: href({ file: fn.file.name, line: fn.line }) }, `${fn.file.name}:${fn.line}`);
   const calls = fn.changed ? "no current records" : count(fn.calls, "call");
-  return [h("", h("h1", pathName(fn.key)), h("p.faint", place, ` · ${calls} · ${count(fn.links.length, "link")}`)), h(".figures", figures)];
+  const scope = report.diff != null && [" · figures and gaps are only of what changed since ", h("code", report.diff)];
+  return [h("", h("h1", pathName(fn.key)), h("p.faint", place, ` · ${calls} · ${count(fn.links.length, "link")}`, scope)), h(".figures", figures)];
 }
 
 function hint(fn) {
@@ -101,14 +102,19 @@ function litSource(fn, light, remarks) {
     const isLit = isOn(light.links) !== Boolean(light.trace?.odd?.includes(position));
     const inner = region.kind === "inner" && functionAt({ file: report.files.indexOf(fn.file), range: region.range });
     const look =
-      isLit || isOn(light.second) ? (light.tone === "ran" ? "lit" : "wanted")
+      isLit && light.tone === "ran" ? "lit"
+      : isLit || isOn(light.second) ? "wanted"
       : isOn(light.intended) ? "intended"
       : light.dims && region.links ? "off"
       : region.kind;
     return { ...region, look, count: light.dims ? 0 : region.count, href: inner && inner !== fn ? href(inFunction(inner)) : null };
   });
   const lookOf = ({ name, standing }) =>
-    light.links.has(name) || light.second.has(name) ? `lit.${light.tone}` : light.intended.has(name) ? "intended" : light.dims ? "off" : standing;
+    light.links.has(name) ? `lit.${light.tone}`
+    : light.second.has(name) ? "lit.wanted"
+    : light.intended.has(name) ? "intended"
+    : light.dims ? "off"
+    : standing;
   const badges = Map.groupBy(fn.links.filter((it) => it.step), (it) => it.line);
   const badge = (link) => Object.assign(letter(link.name, `${lookOf(link)}.${link.name === light.picked ? "picked" : ""}`), { title: link.step.join("") });
   const said = Map.groupBy(remarks, (it) => it.line);

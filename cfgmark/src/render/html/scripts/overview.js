@@ -52,10 +52,11 @@ function verdictTally() {
   return h("p.tally", tags, failed > 0 && h("a.tag.bad", { href: href({ view: "tests", verdict: "failed" }) }, `! ${number(failed)} did not pass`));
 }
 
-function tile({ name, each, figures }) {
+function tile({ name, each, figures }, position) {
+  const laps = report.functions.map((it) => it.criteria[position]?.detail?.laps).find(Boolean);
   const limited = figures.limited && h("span.unsure", ` without ${count(figures.limited, "limited function")}`);
   return h("a.card.tile", { href: href({ view: "functions", criterion: name }), title: `One for each ${each}` },
-    h("h3", name), share(figures), bar(figures), h("p.faint", `${number(figures.covered)} of ${number(figures.total)}`, limited || null));
+    h("h3", name), share(figures), bar(figures), h("p.faint", `${number(figures.covered)} of ${number(figures.total)}`, laps && `, up to ${count(laps, "lap")}`, limited || null));
 }
 
 function findingsOf(test) {

@@ -8,21 +8,20 @@ const gapAddress = (fn, position, criterion = chosenCriterion()) =>
 function gapLight(fn, gap) {
   const [path, second] = [letters(gap.path), letters(gap.other)];
   const [definition, isPossible] = gap.definition ?? [];
-  const ends = [
-    ...(isIn(fn, definition) ? [{ ...definition, role: isPossible ? "may be defined here" : "defined here" }] : []),
-    { ...gap, role: definition && "used here" },
-  ];
+  const [isHere, verb] = [isIn(fn, definition), isPossible ? "may be defined" : "defined"];
+  const quote = (file, range) => file && h("code", file.text.slice(...range).split("\n")[0]);
+  const say = (line, ...text) => ({ line, tone: "wanted", sign: "◆", text: () => text });
+  const defined = definition && [quote(report.files[definition.file], definition.range), ` ${verb} `, isHere ? "here" : ["at ", spotLink(definition)]];
   const hasRoute = path.length > 1 || second.length > 0;
   return {
     links: new Set(path),
     second: new Set(second),
     tone: "wanted",
-    marks: ends.map(({ range }) => ({ range, tone: "wanted" })),
-    remarks: ends.filter((it) => it.role).map(({ line, range, role }) =>
-      ({ line, tone: "wanted", sign: "◆", text: () => [h("code", fn.file.text.slice(...range).split("\n")[0]), ` ${role}`] })),
+    marks: [...(isHere ? [definition] : []), gap].map(({ range }) => ({ range, tone: "wanted" })),
+    remarks: definition ? [say(isHere ? definition.line : fn.line, defined), say(gap.line, quote(fn.file, gap.range), " used here")] : [],
     focus: { line: gap.line, link: path.length === 1 ? path[0] : null },
     caption: [
-      tag("wanted", `◆ missing for ${report.criteria[chosenCriterion()].name}`), " ",
+      tag("wanted", `◆ ${gap.unknown ? "not known to be covered" : "missing"} for ${report.criteria[chosenCriterion()].name}`), " ",
       gap.text.join("").length < 120 || !hasRoute ? phrase(gap.text) : null,
       hasRoute && h("span.key.wanted", pathText(gap.path)),
       second.length > 0 && h("span.key.second", "and ", pathText(gap.other)),
@@ -57,7 +56,7 @@ panels.push({
     };
     const row = (gap, position) => {
       const isPicked = at.gap - 1 === position;
-      const pick = pickRow(fn, gapAddress(fn, position), isPicked, lineTag(gap.line), h("span.words", phrase(gap.text)));
+      const pick = pickRow(fn, gapAddress(fn, position), isPicked, lineTag(gap.line), h("span.words", gap.unknown && [tag("unsure", "? unknown"), " "], phrase(gap.text)));
       return h("li", pick, isPicked && gapDetail(fn, gap));
     };
     return [
