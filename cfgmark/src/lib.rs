@@ -11,7 +11,7 @@ mod config;
 mod cover;
 mod criteria;
 mod data;
-pub mod deep;
+mod deep;
 mod diagnostic;
 mod divert;
 mod drawing;
