@@ -18,6 +18,7 @@ mod objects;
 mod page;
 mod records;
 mod samples;
+mod slice;
 pub mod support;
 mod textbook;
 mod trace;

@@ -9,6 +9,7 @@ mod peers;
 mod project;
 mod recording;
 mod records;
+mod slices;
 mod table;
 
 use clap::Parser;
@@ -31,6 +32,8 @@ enum Benchmark {
     DataFlow,
     /// The size of the HTML report on regex-syntax, and the time to write it and to open it
     Page(page::Options),
+    /// The size of dynamic slices on published crates, and the time and memory for a long test
+    Slices(slices::Options),
 }
 
 /// A figure that cfgmark promises.
@@ -47,6 +50,7 @@ fn main() -> ExitCode {
         Benchmark::Divert(options) => divert::run(&options),
         Benchmark::Page(options) => page::run(&options),
         Benchmark::DataFlow => data_flow::run(),
+        Benchmark::Slices(options) => slices::run(&options),
         Benchmark::Gcc(options) => gcc::run(&options),
     };
     let targets = match targets {

@@ -4,6 +4,7 @@ mod browser;
 mod hostile;
 mod objects;
 mod reader;
+mod slice;
 mod textbook;
 mod tour;
 

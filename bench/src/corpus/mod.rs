@@ -2,11 +2,11 @@
 
 mod compiler;
 mod conditions;
-mod crates;
+pub mod crates;
 mod functions;
 mod outcomes;
 mod report;
-mod workspace;
+pub mod workspace;
 
 use crate::Target;
 use crate::project::{checkout, output};

@@ -12,7 +12,7 @@ use cfgmark_flow::data::*;
 use std::rc::Rc;
 
 /// A method of one of these is no method of the workspace's own types.
-const STANDARD: [&str; 20] = [
+pub const STANDARD: [&str; 20] = [
     "Vec",
     "String",
     "str",

@@ -14,6 +14,7 @@ mod program;
 mod untraced;
 mod value;
 
+pub use callees::STANDARD;
 pub use frame::{Certainty, Frame};
 pub use log::{Log, Node};
 pub use memory::Memory;

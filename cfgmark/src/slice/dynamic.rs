@@ -2,6 +2,7 @@
 
 use super::Sites;
 use super::model::{Kind, Line, Origin, Slice, What};
+use super::phases::{self, Recorder, Scope};
 use super::start::{Start, made};
 use super::view::{self, Found};
 use crate::deep::{CallNumber, Ending, Omissions, TestRun};
@@ -22,6 +23,7 @@ pub struct Question<'a, 'p> {
     pub start: Option<&'a Start<'p>>,
     /// Which time that the line ran, from 1. The default is the last.
     pub time: Option<u64>,
+    pub phases: Option<Scope>,
 }
 
 struct Watch<'a, 'p> {
@@ -30,6 +32,7 @@ struct Watch<'a, 'p> {
     /// The calls that went into untraced code, and the macros that are not known.
     untraced: Sites,
     last_choice: Node,
+    phases: Option<Recorder>,
 }
 
 /// Gathers the values of one time that a line ran.
@@ -53,7 +56,9 @@ pub fn of_run<'p>(
         LineWatch { start, wanted: question.time, times: 0, calls, roots }
     });
     let ran = programs.project.functions().map(|_| FixedBitSet::new()).collect();
-    let mut watch = Watch { line, ran, untraced: Sites::default(), last_choice: Node::NONE };
+    let phases = question.phases.clone().map(Recorder::new);
+    let mut watch =
+        Watch { line, ran, phases, untraced: Sites::default(), last_choice: Node::NONE };
     let keep = if question.kind == Kind::Relevant { Keep::Relevant } else { Keep::Dynamic };
     let replayed = replay(programs, run, keep, &mut watch)?;
     let (roots, mut from) = match watch.line.take() {
@@ -62,9 +67,19 @@ pub fn of_run<'p>(
     };
 
     let (mut sites, mut starts) = (Sites::default(), Sites::default());
+    let mut members = FixedBitSet::with_capacity(
+        watch.phases.as_ref().map_or(0, |_| replayed.log.now().index() + 1),
+    );
+    let mut is_of_statement = FxHashMap::default();
     let mut unmet = roots.iter().rev().peekable();
     replayed.log.sweep(&roots, |node, site, _| {
         site.into_iter().for_each(|it| sites.add(it));
+        if let Some(site) = site.filter(|_| watch.phases.is_some()) {
+            let is_member = is_of_statement
+                .entry(site)
+                .or_insert_with(|| view::first_line(programs, site).is_some());
+            members.set(node.index(), *is_member);
+        }
         while unmet.next_if(|&&root| root >= node).is_some() {
             site.into_iter().for_each(|it| starts.add(it));
         }
@@ -81,6 +96,9 @@ pub fn of_run<'p>(
     (slice.test, slice.outcome) = (Some(run.test.name.clone()), Some(run.outcome));
     slice.statements.ran = Some(ran);
     slice.notes.extend(doubts(programs, run, omissions, &replayed));
+    let phases =
+        watch.phases.map(|it| phases::find(programs, it, (&replayed.log, &roots), &members));
+    slice.phases = phases.transpose()?;
     Ok(slice)
 }
 
@@ -141,8 +159,13 @@ fn doubts(programs: &Programs, run: &TestRun, omitted: &Omissions, all: &Replaye
 }
 
 impl<'p> Watcher<'p> for Watch<'_, 'p> {
+    fn began(&mut self, world: &mut World<'p>, frame: &mut Frame<'p>, _: Option<u64>) {
+        self.phases.iter_mut().for_each(|it| it.began(frame, world.memory.log.now()));
+    }
+
     #[inline]
     fn before(&mut self, world: &mut World<'p>, frame: &mut Frame<'p>, op: OpId) {
+        self.phases.iter_mut().for_each(|it| it.before(frame, op, world.memory.log.now()));
         let action = &frame.program.data.ops[op].action;
         if matches!(action, Action::Call(_) | Action::Opaque { .. }) && !frame.has_result(op) {
             self.untraced.add(frame.program.site(op));
@@ -164,11 +187,15 @@ impl<'p> Watcher<'p> for Watch<'_, 'p> {
                     line.after(world, frame, op);
                 }
             }
-            _ => {}
+            _ => self
+                .phases
+                .iter_mut()
+                .for_each(|it| it.passed(frame, event, world.memory.log.now())),
         }
     }
 
-    fn left(&mut self, _: &mut World<'p>, frame: &mut Frame<'p>, _: Ending) {
+    fn left(&mut self, world: &mut World<'p>, frame: &mut Frame<'p>, _: Ending) {
+        self.phases.iter_mut().for_each(|it| it.left(frame, world.memory.log.now()));
         if let Some(line) = &mut self.line {
             line.calls.remove(&frame.call);
         }

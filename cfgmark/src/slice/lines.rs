@@ -2,7 +2,7 @@
 
 use crate::replay::Program;
 use cfgmark_flow::data::{Action, OpId};
-use cfgmark_flow::{Source, Span};
+use cfgmark_flow::{Position, Source, Span};
 
 /// All of a plain statement. Of one with others inside it, such as a `match`, only the first line
 /// and the operation's own part. Binding a parameter is part of no statement, and has no line.
@@ -25,6 +25,12 @@ pub fn of(program: &Program, op: OpId) -> Vec<usize> {
     lines.sort_unstable();
     lines.dedup();
     lines
+}
+
+/// With its indentation, and without its end.
+pub fn text(source: &Source, line: usize) -> &str {
+    let start = source.offset(Position { line, column: 1 });
+    start.and_then(|at| source.text()[at..].lines().next()).unwrap_or_default().trim_end()
 }
 
 /// Whether no statement lies inside `span`.

@@ -17,11 +17,16 @@ pub struct Slice {
     pub functions: Vec<Excerpt>,
     /// Where it may hold too much or too little.
     pub notes: Vec<String>,
+    /// Those that have part in the slice, in order, if they were asked for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub phases: Option<Vec<Phase>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub enum Kind {
+    /// All that may bear on it in any run, with no build
+    Static,
     /// What did bear on it in one test
     Dynamic,
     /// That, and the choices and indexes that kept other writes from it
@@ -73,6 +78,7 @@ pub struct Excerpt {
     pub name: String,
     pub file: String,
     pub line: usize,
+    pub end_line: usize,
     pub rows: Vec<Row>,
 }
 
@@ -89,6 +95,54 @@ pub enum Role {
     Start,
     Slice,
     Context,
+}
+
+#[derive(Serialize)]
+pub struct Phase {
+    pub id: String,
+    pub kind: PhaseKind,
+    pub text: String,
+    /// Of statements: their first line.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub code: Option<String>,
+    #[serde(flatten)]
+    pub place: Option<Line>,
+    /// How many of the slice's values and choices came about in it.
+    pub steps: u64,
+    pub depends_on: Vec<Dependence>,
+    /// Going into it would show more.
+    pub folded: bool,
+    /// Of one with no phases shown in it: its part of the slice.
+    pub lines: Vec<Line>,
+    pub phases: Vec<Phase>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum PhaseKind {
+    Call,
+    Loop,
+    Lap,
+    /// What a call does between its own calls and loops.
+    Statements,
+    /// Several in a row.
+    Fold,
+}
+
+#[derive(Serialize)]
+pub struct Dependence {
+    /// A neighbour, or none for what came before the phase that has been gone into.
+    pub phase: Option<String>,
+    /// Variables, `a choice` and `its result`.
+    pub through: Vec<String>,
+}
+
+/// What the HTML page reads.
+#[derive(Serialize)]
+pub struct Page<'a> {
+    pub slice: &'a Slice,
+    /// The text of each file that the slice has lines in.
+    pub files: std::collections::BTreeMap<&'a str, &'a str>,
 }
 
 impl Origin {

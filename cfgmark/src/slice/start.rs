@@ -38,7 +38,9 @@ impl<'p> Start<'p> {
         let in_statement = |it: &Program, op| lines::of(it, op).contains(&line);
         let tests: [&dyn Fn(&'p Program<'p>, OpId) -> bool; 2] = [&on_line, &in_statement];
         let mut found = tests.iter().flat_map(|test| {
-            all().map(move |it| (it, Vec::from_iter(own_ops(it).filter(|&op| test(it, op)))))
+            all().map(move |it| {
+                (it, Vec::from_iter(ops_to_start_from(it).filter(|&op| test(it, op))))
+            })
         });
         let Some((program, ops)) = found.find(|it| !it.1.is_empty()) else {
             around.iter().try_for_each(|it| it.flow().map(drop))?;
@@ -124,15 +126,14 @@ impl<'p> Start<'p> {
 }
 
 /// Without those that only hand on the value of an `if`, a `match` or a block.
-fn own_ops(program: &Program) -> impl Iterator<Item = OpId> {
-    let own = program.data.ops_within(program.body).filter(|it| it.1.body == program.body);
+fn ops_to_start_from(program: &Program) -> impl Iterator<Item = OpId> {
     let hands_on = |op: &Op| {
         let source = &program.function.file.text.source;
         matches!(op.action, Action::Write { kind: WriteKind::Yield, .. })
             && source.line(op.span.start) != source.line(op.span.end)
             && !lines::is_plain(program, op.span)
     };
-    own.filter(move |it| !hands_on(it.1)).map(|it| it.0)
+    program.own_ops().filter(move |it| !hands_on(it.1)).map(|it| it.0)
 }
 
 fn results(program: &Program, ops: &[OpId]) -> FxHashSet<VariableId> {
@@ -146,7 +147,8 @@ fn results(program: &Program, ops: &[OpId]) -> FxHashSet<VariableId> {
     for op in ops.iter().map(|&it| &data.ops[it]) {
         let Some(to) = made(&op.action) else { continue };
         // The message of an assertion has no bearing on it.
-        if !here.contains(&to) && (anywhere.contains(&to) || !op.is_unseen) {
+        let is_message = op.is_unseen && matches!(op.action, Action::Compute { .. });
+        if !here.contains(&to) && (anywhere.contains(&to) || !is_message) {
             results.insert(to);
         }
         if let (Action::Call(call), false) = (&op.action, anywhere.contains(&to)) {

@@ -2,9 +2,9 @@
 
 use super::model::*;
 use super::{Sites, lines};
-use crate::project::Function;
+use crate::project::{Function, Project};
 use crate::replay::{Programs, SiteId};
-use cfgmark_flow::Position;
+
 use cfgmark_flow::data::Action;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::{BTreeMap, BTreeSet};
@@ -72,7 +72,15 @@ pub(super) fn slice(programs: &Programs, found: Found) -> Slice {
         functions: marked.into_iter().map(|(function, lines)| excerpt(function, lines)).collect(),
         notes: Vec::from_iter(untraced),
         from: found.from,
+        phases: None,
     }
+}
+
+pub fn page<'a>(project: &'a Project, slice: &'a Slice) -> Page<'a> {
+    let names: FxHashSet<_> = slice.functions.iter().map(|it| &it.file).collect();
+    let texts =
+        project.files.rows().iter().map(|it| &it.text).filter(|it| names.contains(&it.name));
+    Page { slice, files: texts.map(|it| (&*it.name, it.source.text())).collect() }
 }
 
 pub(super) fn first_line(programs: &Programs, site: SiteId) -> Option<Line> {
@@ -94,7 +102,7 @@ pub(super) fn listed(names: impl Iterator<Item = String>) -> Option<String> {
     }
 }
 
-/// Nothing for the calls that a `for` makes, which no one wrote.
+/// Nothing for the calls that a `for` makes, which no one wrote, or for one that is given nothing.
 fn callee(programs: &Programs, site: SiteId) -> Option<String> {
     let (program, op) = programs.site(site);
     let op = &program.data.ops[op];
@@ -103,6 +111,7 @@ fn callee(programs: &Programs, site: SiteId) -> Option<String> {
         Action::Call(_) if program.flow.loops.rows().iter().any(|it| it.head_span == op.span) => {
             None
         }
+        Action::Call(call) if call.arguments.is_empty() && call.callee.place().is_none() => None,
         Action::Call(call) => call.callee.name().map(|it| it.to_string()),
         _ => text.split_once('!').map(|it| format!("{}!", it.0.trim())),
     }
@@ -110,10 +119,7 @@ fn callee(programs: &Programs, site: SiteId) -> Option<String> {
 
 fn excerpt(function: Function, mut roles: BTreeMap<usize, Role>) -> Excerpt {
     let source = &function.file.text.source;
-    let text = |line| {
-        let start = source.offset(Position { line, column: 1 });
-        start.and_then(|at| source.text()[at..].lines().next()).unwrap_or_default().trim_end()
-    };
+    let text = |line| lines::text(source, line);
     let (head, last) = (function.place().line(), source.line(function.code.span.end));
     // What a line lies within shows in its indentation.
     let mut around: Vec<(usize, usize)> = Vec::new();
@@ -132,5 +138,5 @@ fn excerpt(function: Function, mut roles: BTreeMap<usize, Role>) -> Excerpt {
     }
     let rows = roles.into_iter().map(|(line, role)| Row { line, role, text: text(line).into() });
     let (name, file) = (function.name.to_owned(), function.file.text.name.clone());
-    Excerpt { name, file, line: head, rows: rows.collect() }
+    Excerpt { name, file, line: head, end_line: last, rows: rows.collect() }
 }

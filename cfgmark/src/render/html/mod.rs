@@ -1,5 +1,7 @@
 //! The report as one HTML file, which holds its styles, its script and its data.
 
+pub mod slice;
+
 use super::svg::{self, Svg, Text};
 use crate::page::model::Page;
 use crate::picture::Picture;
@@ -51,13 +53,23 @@ const SCRIPTS: &[&str] = &[
 ];
 
 pub fn write(out: &mut dyn Write, page: &Page) -> Result<()> {
+    fill(out, FRAME, &page.title, [STYLES, SCRIPTS], page)
+}
+
+fn fill(
+    out: &mut dyn Write,
+    frame: &str,
+    title: &str,
+    [styles, scripts]: [&[&str]; 2],
+    page: &impl Serialize,
+) -> Result<()> {
     // The frame's text and the names of its holes come by turns.
-    for (position, part) in FRAME.split("@@").enumerate() {
+    for (position, part) in frame.split("@@").enumerate() {
         match part {
             _ if position % 2 == 0 => out.write_all(part.as_bytes())?,
-            "title" => write!(out, "{}", Text(&page.title))?,
-            "styles" => out.write_all(STYLES.concat().as_bytes())?,
-            "scripts" => out.write_all(SCRIPTS.join("\n").as_bytes())?,
+            "title" => write!(out, "{}", Text(title))?,
+            "styles" => out.write_all(styles.concat().as_bytes())?,
+            "scripts" => out.write_all(scripts.join("\n").as_bytes())?,
             "data" => out.write_all(inert(&serde_json::to_string(page)?).as_bytes())?,
             _ => unreachable!("the frame has no other hole"),
         }
