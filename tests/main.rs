@@ -13,6 +13,7 @@ mod graphs;
 mod hazards;
 mod init;
 mod intents;
+mod locate;
 mod naming;
 mod objects;
 mod page;

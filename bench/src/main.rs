@@ -4,6 +4,7 @@ mod corpus;
 mod data_flow;
 mod divert;
 mod gcc;
+mod locate;
 mod page;
 mod peers;
 mod project;
@@ -30,6 +31,8 @@ enum Benchmark {
     Divert(divert::Options),
     /// The time of a report with the data-flow criteria, on regex-syntax
     DataFlow,
+    /// Where `cfgmark locate` ranks the lines of seeded faults, against plain line Ochiai
+    Locate(locate::Options),
     /// The size of the HTML report on regex-syntax, and the time to write it and to open it
     Page(page::Options),
     /// The size of dynamic slices on published crates, and the time and memory for a long test
@@ -48,6 +51,7 @@ fn main() -> ExitCode {
         Benchmark::Recording(options) => recording::run(&options),
         Benchmark::Peers(options) => peers::run(&options),
         Benchmark::Divert(options) => divert::run(&options),
+        Benchmark::Locate(options) => locate::run(&options),
         Benchmark::Page(options) => page::run(&options),
         Benchmark::DataFlow => data_flow::run(),
         Benchmark::Slices(options) => slices::run(&options),

@@ -117,3 +117,9 @@ pub fn output(command: &mut Command) -> Result<String> {
     ensure!(done.status.success(), "{command:?} failed:\n{stdout}{stderr}");
     Ok(stdout.into_owned())
 }
+
+/// Lines and columns count from 1, columns in characters.
+pub fn offset(text: &str, line: usize, column: usize) -> Option<usize> {
+    let start: usize = text.split_inclusive('\n').take(line - 1).map(str::len).sum();
+    Some(start + text[start..].char_indices().nth(column - 1)?.0)
+}

@@ -170,6 +170,8 @@ pub struct Trial {
     pub to: u64,
     /// Not zero if only every other time is to be forced.
     pub puts_off: u64,
+    /// The only time that is to be forced, counting from one, or zero.
+    pub only: u64,
     /// The only function whose calls are filed, or zero for all.
     pub function: u64,
     /// The limits that each process sets itself, in bytes and in seconds on a core.
@@ -181,6 +183,8 @@ impl Trial {
     pub const VARIABLE: &core::ffi::CStr = c"CFGMARK_TRIAL";
     /// No function has this id.
     pub const NO_FUNCTION: u64 = 1;
+    /// As `from`, it sends a condition the other way whichever way it goes.
+    pub const EITHER_WAY: u64 = u64::MAX;
 
     /// A call that is sent another way leaves a mark under the switch's key. One that should have
     /// been, and could not be, leaves a mark under this.
@@ -198,6 +202,7 @@ impl Trial {
             from: next()?,
             to: next()?,
             puts_off: next()?,
+            only: next()?,
             function: next()?,
             memory: next()?,
             seconds: next()?,
@@ -207,8 +212,10 @@ impl Trial {
 
 impl core::fmt::Display for Trial {
     fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
-        let Trial { run, leader, switch, from, to, puts_off, function, memory, seconds } = self;
-        write!(f, "{run} {leader} {switch} {from} {to} {puts_off} {function} {memory} {seconds}")
+        let Trial { run, leader, switch, from, to, puts_off, only, function, memory, seconds } =
+            self;
+        write!(f, "{run} {leader} {switch} {from} {to} {puts_off} {only} ")?;
+        write!(f, "{function} {memory} {seconds}")
     }
 }
 

@@ -20,6 +20,7 @@ mod followed;
 mod harness;
 mod intent;
 mod layout;
+mod locate;
 mod manifest;
 mod objects;
 mod page;

@@ -43,6 +43,7 @@ fn the_schema_has_every_field_that_the_commands_print() {
         ("slice", "slice breaks --phases"),
         ("slice", "slice checks_the_sum_alone --at=slicing.rs:30 --variable=sum --depth=1"),
         ("slice", "slice --at=slicing.rs:12"),
+        ("locate", "locate --lib"),
         ("graph", "graph decode"),
         ("calls", "graph --calls"),
         ("paths", "paths rest --criterion=loop-boundary"),

@@ -168,7 +168,6 @@ impl Diversion {
 
 impl Place {
     fn offset(&self, text: &str) -> Option<usize> {
-        let line: usize = text.split_inclusive('\n').take(self.line - 1).map(str::len).sum();
-        Some(line + text[line..].char_indices().nth(self.column - 1)?.0)
+        crate::project::offset(text, self.line, self.column)
     }
 }

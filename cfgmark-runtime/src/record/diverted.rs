@@ -9,6 +9,9 @@ use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
 /// The switch, the way that is not to be taken, and the way to take. No switch has the key zero.
 static ORDER: [AtomicU64; 3] = [const { AtomicU64::new(0) }; 3];
 static PUTS_OFF: AtomicU64 = AtomicU64::new(0);
+/// As in [`Trial::only`], and how many times have been due.
+static ONLY: AtomicU64 = AtomicU64::new(0);
+static TIMES: AtomicU64 = AtomicU64::new(0);
 /// As in [`Trial::function`].
 static FUNCTION: AtomicU64 = AtomicU64::new(0);
 
@@ -36,6 +39,7 @@ pub(super) fn start() {
         .zip([trial.switch, trial.from, trial.to])
         .for_each(|(it, value)| it.store(value, Relaxed));
     PUTS_OFF.store(trial.puts_off, Relaxed);
+    ONLY.store(trial.only, Relaxed);
     FUNCTION.store(trial.function, Relaxed);
     // From outside they could come too late, and to set them before `exec` takes a costly `fork`.
     let _errno = sys::KeepErrno::new();
@@ -73,13 +77,16 @@ pub(super) fn leave_unfiled(slot: &mut Slot) {
 
 #[inline(always)]
 fn is_due(switch: u64, way: u64) -> bool {
-    ORDER[0].load(Relaxed) == switch && ORDER[1].load(Relaxed) == way
+    ORDER[0].load(Relaxed) == switch && [way, Trial::EITHER_WAY].contains(&ORDER[1].load(Relaxed))
 }
 
 /// The way to take in place of the one that is due, if any. Those before `first` are out of reach.
 #[cold]
 fn other_way(switch: u64, first: u64) -> Option<u64> {
-    let to = ORDER[2].load(Relaxed);
+    let (to, only) = (ORDER[2].load(Relaxed), ONLY.load(Relaxed));
+    if only != 0 && TIMES.fetch_add(1, Relaxed) + 1 != only {
+        return None;
+    }
     if to < first {
         super::mark(Trial::missed(switch), 1);
         return None;

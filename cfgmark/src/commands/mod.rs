@@ -7,6 +7,7 @@ mod divert;
 mod export;
 mod graph;
 mod init;
+mod locate;
 mod merge;
 mod paths;
 mod report;
@@ -59,6 +60,7 @@ enum Command {
     Init(init::Init),
     Report(report::Report),
     Divert(Box<divert::Divert>),
+    Locate(Box<locate::Locate>),
     Accept(Box<accept::Accept>),
     Who(who::Who),
     Trace(Box<trace::Trace>),
@@ -132,6 +134,7 @@ impl Command {
             Command::Init(command) => command.run(),
             Command::Report(command) => command.run(),
             Command::Divert(command) => command.run(),
+            Command::Locate(command) => command.run(),
             Command::Accept(command) => command.run(),
             Command::Who(command) => command.run(),
             Command::Trace(command) => command.run(),

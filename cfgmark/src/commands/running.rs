@@ -151,6 +151,16 @@ impl Running {
         }
     }
 
+    /// What a deep build needs of the flags, on top of the selection's.
+    pub fn build_flags(&self) -> Vec<OsString> {
+        let flags = Flags::default()
+            .values("--jobs", &self.cargo.jobs)
+            .switch("--quiet", self.cargo.quiet)
+            .switch("--ignore-rust-version", self.cargo.ignore_rust_version)
+            .values("-Z", &self.cargo.unstable);
+        flags.0
+    }
+
     /// It is for nextest if its flags are given.
     pub fn invocation(&self, nextests: Option<&NextestFlags>) -> Invocation {
         let Running { selection, cargo, .. } = self;
@@ -183,7 +193,13 @@ impl Running {
             .switch("--no-capture", nextests.no_capture);
         run.0.extend(self.name.iter().cloned().chain(["--".into()]).chain(self.harness.clone()));
         let build_flags = [selection.flags().0, own.0].concat();
-        Invocation { nextest, each_alone: false, build_flags, run_flags: Some(run.0) }
+        Invocation {
+            nextest,
+            each_alone: false,
+            patience: None,
+            build_flags,
+            run_flags: Some(run.0),
+        }
     }
 }
 
@@ -204,11 +220,21 @@ impl Runner<'_> {
 
     /// Runs the tests in the build for diversions, whose records never enter the store.
     pub fn rehearse(&self, invocation: &Invocation) -> Result<Recording> {
+        self.rehearse_with(invocation, || Ok(())).map(|it| it.0)
+    }
+
+    /// The same, where `finish` runs the tests that cargo has left.
+    pub fn rehearse_with<T>(
+        &self,
+        invocation: &Invocation,
+        finish: impl FnOnce() -> Result<T>,
+    ) -> Result<(Recording, T)> {
         self.store.forget_diverted(&self.lock)?;
         let status = self.drive(Purpose::Divert, invocation)?;
+        let finished = finish()?;
         let (recording, tests_failed) = self.store.read_diverted(self.project, &self.lock)?;
         check(status, tests_failed, recording.runs.len())?;
-        Ok(recording)
+        Ok((recording, finished))
     }
 
     /// What one run recorded, without the records of earlier runs or other machines.

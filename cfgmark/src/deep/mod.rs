@@ -13,6 +13,7 @@ mod value;
 
 pub use naming::narrowed;
 pub use process::TestRun;
+pub(crate) use process::{end_of, wait};
 pub use trace::{CallNumber, Ending, Moment, ThreadNumber, Trace};
 pub use value::{Shown, Value};
 
@@ -115,6 +116,7 @@ impl<'p> Request<'p> {
         let invocation = Invocation {
             nextest: false,
             each_alone: false,
+            patience: None,
             build_flags,
             run_flags: Some(Vec::new()),
         };

@@ -116,7 +116,7 @@ fn judge(test: &Test, status: ExitStatus, output: &str, errors: &str) -> (Outcom
 }
 
 /// Nothing if it had to be killed.
-fn wait(mut child: Child, patience: Option<Duration>) -> Result<Option<ExitStatus>> {
+pub fn wait(mut child: Child, patience: Option<Duration>) -> Result<Option<ExitStatus>> {
     let Some(patience) = patience else { return Ok(Some(child.wait()?)) };
     let began = Instant::now();
     while began.elapsed() < patience {
@@ -129,7 +129,7 @@ fn wait(mut child: Child, patience: Option<Duration>) -> Result<Option<ExitStatu
     Ok(child.wait().map(|_| None)?)
 }
 
-fn end_of(mut file: File) -> Result<String> {
+pub fn end_of(mut file: File) -> Result<String> {
     let mut bytes = Vec::new();
     file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(MOST_PRINTED)))?;
     file.take(MOST_PRINTED).read_to_end(&mut bytes)?;

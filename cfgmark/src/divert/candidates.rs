@@ -36,7 +36,7 @@ pub struct Step {
     pub words: Words,
     /// Nothing for an operand of `&` or `|`, which has no link of its own.
     pub link: Option<LinkId>,
-    event: Event,
+    pub event: Event,
     /// What the recorder knows it by.
     number: u64,
     can_be_forced: bool,

@@ -1,14 +1,18 @@
 //! Sends tests down other links than those they took, to see whether they notice.
 
 mod candidates;
+mod cures;
 mod findings;
 mod kept;
 pub mod model;
 mod process;
+mod survey;
 mod trials;
 mod witness;
 
+pub use cures::{Cure, Cures, Search};
 pub use kept::kept;
+pub use survey::{Mishaps, Survey};
 
 use crate::calls::OwnerId;
 use crate::changes::Changes;

@@ -39,7 +39,18 @@ pub enum Ending {
     Stalled,
 }
 
+impl Ending {
+    pub fn is_cut_off(self) -> bool {
+        matches!(self, Ending::Spun | Ending::Stalled)
+    }
+}
+
 impl Cost {
+    /// As the normal cost, it gives a run this long on a core, and three times that by the clock.
+    pub fn allowing(cpu: Duration) -> Cost {
+        Cost { time: cpu * 3 / SLACK, cpu: cpu / SLACK, memory: u64::MAX }
+    }
+
     /// Of running this and then `next` in one process.
     pub fn and(self, next: Cost) -> Cost {
         Cost {

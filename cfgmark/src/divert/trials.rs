@@ -163,7 +163,7 @@ impl<'a> Bench<'a> {
     }
 
     /// Of the tests that the last run got to the end of.
-    fn outcomes(&self) -> HashMap<String, Outcome> {
+    pub fn outcomes(&self) -> HashMap<String, Outcome> {
         let results = self.directory.transcript().results.into_iter();
         results.map(|(name, outcome)| (Transcript::bare(&name).to_owned(), outcome)).collect()
     }
@@ -180,7 +180,7 @@ impl<'a> Bench<'a> {
         })
     }
 
-    fn run(&self, tests: &[&Witness], trial: Trial, normal: Cost) -> Result<(Ending, Cost)> {
+    pub fn run(&self, tests: &[&Witness], trial: Trial, normal: Cost) -> Result<(Ending, Cost)> {
         let prepare = || {
             let _ = fs::remove_dir_all(&self.directory.0);
             fs::create_dir(&self.directory.0)?;
@@ -234,7 +234,7 @@ impl<'a> Bench<'a> {
 }
 
 /// A trial of which only the outcome is wanted.
-fn unrecorded(Order { switch, from, to, puts_off }: Order) -> Trial {
+pub fn unrecorded(Order { switch, from, to, puts_off }: Order) -> Trial {
     let (puts_off, function) = (puts_off.into(), Trial::NO_FUNCTION);
     Trial { switch, from, to, puts_off, function, ..Trial::default() }
 }

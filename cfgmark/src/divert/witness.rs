@@ -27,6 +27,12 @@ pub struct Witness {
 }
 
 impl Witness {
+    /// A test with the standard harness, whatever its outcome, that is known to need `normal`.
+    pub fn timed(test: TestName, launch: Arc<Launch>, normal: Cost) -> Witness {
+        let (style, normal) = (Style::Harness, Some((Ending::Succeeded, normal)));
+        Witness { test, launch, style, always_asked: false, normal, is_flaky: false.into() }
+    }
+
     pub fn is_evidence(&self) -> bool {
         self.normal.is_some() && !self.is_flaky.load(Relaxed)
     }

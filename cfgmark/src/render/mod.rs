@@ -5,6 +5,7 @@ pub mod calls;
 pub mod divert;
 pub mod graph;
 pub mod html;
+pub mod locate;
 pub mod paths;
 pub mod report;
 pub mod runners;

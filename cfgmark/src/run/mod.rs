@@ -30,6 +30,7 @@ use rewrite::Rewriter;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
+use std::time::Duration;
 
 pub struct Driver<'p> {
     pub project: &'p Project,
@@ -64,6 +65,9 @@ pub struct Invocation {
     pub nextest: bool,
     /// After its suite, each test runs again in a process of its own, and that run is recorded.
     pub each_alone: bool,
+    /// The tests may never end. So cargo starts no test binary, but leaves how to, and a doctest is
+    /// killed after three times this long.
+    pub patience: Option<Duration>,
     pub build_flags: Vec<OsString>,
     /// Nothing if the tests are only to be built.
     pub run_flags: Option<Vec<OsString>>,
@@ -189,6 +193,7 @@ impl Driver<'_> {
             environment: Vec::new(),
             purpose: self.purpose,
             each_alone: invocation.each_alone,
+            patience: invocation.patience,
             inherited: std::env::vars_os()
                 .map(|it| launch::digest(&it.0, &it.1))
                 .filter(|_| self.purpose != Purpose::Record)

@@ -31,6 +31,7 @@ pub struct Plan {
     pub purpose: super::Purpose,
     /// As in [`super::Invocation`].
     pub each_alone: bool,
+    pub patience: Option<std::time::Duration>,
     /// A digest of each variable that the driver has, if tests are to be started again.
     pub inherited: BTreeSet<u64>,
 }

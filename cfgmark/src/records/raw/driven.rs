@@ -123,13 +123,22 @@ impl RunDir {
         let status = std::fs::read("/proc/self/stat").context("cannot read /proc")?;
         let (_, id) =
             format::parent_and_run(std::process::id(), &status).context("cannot read /proc")?;
-        let path = root.join(format::PENDING).join(format!("{id:016x}"));
+        RunDir::create_numbered(root, id, about)
+    }
+
+    /// The directory of the processes that are told this number in a [`format::Trial`].
+    pub fn create_numbered(root: &Path, number: u64, about: &About) -> Result<RunDir> {
+        let path = root.join(format::PENDING).join(format!("{number:016x}"));
         let create = || {
             std::fs::create_dir(&path)?;
             std::fs::write(path.join(ABOUT), serde_json::to_vec(about)?)
         };
         create().with_context(|| format!("cannot write to {}", path.display()))?;
         Ok(RunDir(path))
+    }
+
+    pub fn number(&self) -> Result<u64> {
+        Ok(u64::from_str_radix(&self.0.file_name().unwrap_or_default().to_string_lossy(), 16)?)
     }
 
     pub fn about(&self) -> Result<About> {

@@ -120,5 +120,10 @@ fn in_turn(
         }
         Launch::save(plan, &command, binary, &kept, &directory.launch(turn))?;
     }
-    end_like(command.status().with_context(|| cannot_run(&command))?)
+    let child = command.spawn().with_context(|| cannot_run(&command))?;
+    let Some(status) = crate::deep::wait(child, plan.patience.map(|it| it * 3))? else {
+        eprintln!("cfgmark stopped this doctest, since it did not end in time");
+        return Ok(ExitCode::FAILURE);
+    };
+    end_like(status)
 }

@@ -65,7 +65,7 @@ pub fn run(plan: &Plan, arguments: Vec<OsString>) -> Result<ExitCode> {
     if plan.purpose != Purpose::Record {
         Launch::save(plan, &command, program.binary, program.binary, &directory.launch(0))?;
     }
-    if plan.purpose == Purpose::Deep {
+    if plan.purpose == Purpose::Deep || plan.patience.is_some() {
         return Ok(ExitCode::SUCCESS);
     }
     #[cfg(target_os = "linux")]

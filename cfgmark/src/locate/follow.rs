@@ -1,0 +1,193 @@
+//! Runs a few failing tests again in depth, with the passing tests that are most like them.
+
+use super::Job;
+use super::align::Alignment;
+use super::cases::{TestId, Tests};
+use super::course::Course;
+use super::lines::Line;
+use super::spectrum::Spectrum;
+use crate::deep::{self, TestRun};
+use crate::harness::Outcome;
+use crate::project::naming::unraw;
+use crate::replay::{Keep, Log, Node, Programs, replay};
+use crate::words::Words;
+use anyhow::Result;
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+const MOST_FAILING: usize = 3;
+/// They are picked from this many of the shortest.
+const SHORTLIST: usize = 12;
+/// For each failing test.
+const MOST_PASSING: usize = 3;
+/// One test of each kind is always followed, and more while all have fewer statements than this.
+const MOST_STATEMENTS: u64 = 300_000;
+const MOST_BYTES: u64 = 128 << 20;
+/// Of a test that never ends, the start is enough.
+const BYTES_OF_A_HANG: u64 = 2 << 20;
+const WAIT_FOR_A_HANG: Duration = Duration::from_secs(2);
+
+/// How many other lines lie between each line and the end of a slice.
+pub type Slice = FxHashMap<Line, u32>;
+
+#[derive(Default)]
+pub struct Followed {
+    pub failing: Vec<FailingRun>,
+    pub passing: BTreeMap<TestId, PassingRun>,
+}
+
+pub struct FailingRun {
+    pub test: TestId,
+    pub course: Course,
+    /// Nothing if it did not end in a panic or an error that the trace shows.
+    pub slice: Option<Slice>,
+    /// What the assertions that passed before depend on.
+    pub earlier: Slice,
+    pub nearest: Option<(TestId, Alignment)>,
+}
+
+pub struct PassingRun {
+    pub course: Course,
+    /// What its assertions depend on.
+    pub checked: Slice,
+}
+
+/// `failing` has the shortest first. Adds to `missing` what could not be had.
+pub fn follow<'p>(
+    job: &Job,
+    programs: &'p Programs<'p>,
+    (tests, spectrum): (&Tests, &Spectrum),
+    failing: &[TestId],
+    missing: &mut Vec<Words>,
+) -> Result<Followed> {
+    let (failing, passing) = choose(tests, spectrum, failing);
+    let is_hang = failing.iter().all(|&it| tests.all[it].was_stopped());
+    let build = deep::Request {
+        flags: job.build_flags.clone(),
+        patience: Some(if is_hang { WAIT_FOR_A_HANG } else { job.patience * 10 }),
+        most_bytes: if is_hang { BYTES_OF_A_HANG } else { MOST_BYTES },
+        progress: job.progress,
+        ..deep::Request::new(job.project, job.config, job.selection)
+    }
+    .build()?;
+    let found = failing.iter().chain(&passing).filter_map(|&id| {
+        let own = &tests.all[id];
+        Some((
+            id,
+            build.tests.iter().find(|it| it.suite == own.suite && unraw(&it.name) == own.name)?,
+        ))
+    });
+    let (ids, wanted): (Vec<TestId>, Vec<&deep::Test>) = found.unzip();
+    let mut runs = Vec::from_iter(ids.into_iter().zip(build.run(&wanted)?));
+    runs.retain(|(id, run)| (run.outcome == Outcome::Passed) != failing.contains(id));
+
+    let passed = runs.par_iter().filter(|it| passing.contains(&it.0)).map(|(id, run)| {
+        let mut course = Course::default();
+        let replayed = replay(programs, run, Keep::Dynamic, &mut course)?;
+        course.is_cut_short |= replayed.is_cut_short;
+        Ok((*id, PassingRun { course, checked: slice(programs, &replayed.log, &replayed.oracles) }))
+    });
+    let passing = passed.collect::<Result<BTreeMap<_, _>>>()?;
+    let failed = runs.par_iter().filter(|it| failing.contains(&it.0));
+    let failed = failed.map(|(id, run)| study(programs, *id, run, &passing));
+    let followed = Followed { failing: failed.collect::<Result<_>>()?, passing };
+
+    for id in failing {
+        let lacks = |what, why| Words::new(what).code(&tests.all[id].name).text(why);
+        let Some(run) = followed.failing.iter().find(|it| it.test == id) else {
+            missing.push(lacks("the trace of ", ", which did not fail when it ran again alone"));
+            continue;
+        };
+        if run.slice.is_none() {
+            missing.push(lacks("the slice of ", ", whose trace ends in no panic or error"));
+        }
+        if run.nearest.is_none() && !tests.passing.is_clear() {
+            let why = ": none that was followed calls the same function";
+            missing.push(lacks("a passing run to compare with ", why));
+        }
+    }
+    let mut functions = spectrum.lines.values().map(|it| it.function);
+    if let Some(function) = functions.find(|&it| build.omissions.refusal(it).is_some()) {
+        let words = Words::new("slices and differences within ").code(function.name);
+        missing.push(words.text(", and any other function that the deeper run could not trace"));
+    }
+    Ok(followed)
+}
+
+/// Failing tests that are short and unlike each other, since what their slices share says the most.
+fn choose(tests: &Tests, spectrum: &Spectrum, failing: &[TestId]) -> (Vec<TestId>, Vec<TestId>) {
+    let (mut chosen, mut passing, mut steps) = (Vec::<TestId>::new(), Vec::new(), 0_u64);
+    let mut fits = |test, is_first| {
+        let sum = steps.saturating_add(spectrum.steps[test]);
+        (is_first || sum <= MOST_STATEMENTS).then(|| steps = sum).is_some()
+    };
+    let mut left = Vec::from_iter(failing.iter().copied().take(SHORTLIST));
+    while chosen.len() < MOST_FAILING && !left.is_empty() {
+        let likeness =
+            |test| chosen.iter().map(|&it| spectrum.likeness(it, test)).fold(0.0, f64::max);
+        let next = (0..left.len()).min_by(|&a, &b| likeness(left[a]).total_cmp(&likeness(left[b])));
+        let test = left.remove(next.unwrap_or_default());
+        if !fits(test, chosen.is_empty()) {
+            continue;
+        }
+        chosen.push(test);
+        let others = tests.passed().filter(|&it| !tests.all[it].is_doctest());
+        for other in spectrum.most_like(test, others).into_iter().take(MOST_PASSING) {
+            if !passing.contains(&other) && fits(other, passing.is_empty()) {
+                passing.push(other);
+            }
+        }
+    }
+    (chosen, passing)
+}
+
+fn study<'p>(
+    programs: &'p Programs<'p>,
+    test: TestId,
+    run: &TestRun,
+    passing: &BTreeMap<TestId, PassingRun>,
+) -> Result<FailingRun> {
+    let mut course = Course::default();
+    let replayed = replay(programs, run, Keep::Relevant, &mut course)?;
+    course.is_cut_short |= replayed.is_cut_short;
+    let is_whole = run.outcome == Outcome::Failed && !replayed.is_cut_short;
+    let failure = replayed.failure.filter(|it| is_whole && it.is_some());
+    // The last two are the assertion that failed, and the panic that it ended in.
+    let earlier = &replayed.oracles[..replayed.oracles.len().saturating_sub(2)];
+    let aligned =
+        passing.iter().map(|(&id, it)| (id, Alignment::new(&course.steps, &it.course.steps)));
+    let comparable = aligned.filter_map(|it| Some((it.1.distance()?, it)));
+    Ok(FailingRun {
+        test,
+        slice: failure.map(|it| slice(programs, &replayed.log, &[it])),
+        earlier: slice(programs, &replayed.log, earlier),
+        nearest: comparable.min_by(|a, b| a.0.cmp(&b.0)).map(|it| it.1),
+        course,
+    })
+}
+
+/// Test code is left out, and adds nothing to a distance.
+fn slice(programs: &Programs, log: &Log, roots: &[Node]) -> Slice {
+    let (mut slice, mut lines) = (Slice::default(), FxHashMap::default());
+    let mut open = FxHashMap::<Node, (u32, Option<Line>)>::default();
+    log.sweep(roots, |node, site, sources| {
+        let (mut distance, mut latest) = open.remove(&node).unwrap_or_default();
+        let line = site.and_then(|site| {
+            *lines.entry(site).or_insert_with(|| {
+                let (program, op) = programs.site(site);
+                Line::of_op(program.function, program.flow, op).filter(|_| !program.is_test_code)
+            })
+        });
+        if let Some(line) = line {
+            distance += u32::from(latest.replace(line).is_some_and(|it| it != line));
+            slice.entry(line).and_modify(|it| *it = distance.min(*it)).or_insert(distance);
+        }
+        for &source in sources {
+            let known = open.entry(source).or_insert((distance, latest));
+            *known = (distance, latest).min(*known);
+        }
+    });
+    slice
+}

@@ -1,0 +1,46 @@
+//! Which line each piece of code counts for.
+
+use crate::project::Function;
+use cfgmark_flow::data::{Action, OpId};
+use cfgmark_flow::{Event, Fingerprint, Flow, Span};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Line {
+    pub file: Fingerprint,
+    pub number: usize,
+}
+
+impl Line {
+    /// The one that `span` starts on.
+    pub fn at(function: Function, span: Span) -> Line {
+        Line { file: function.file.id, number: function.file.text.source.line(span.start) }
+    }
+
+    /// Of code that a call passes. A link itself has no line.
+    pub fn of_event(function: Function, flow: &Flow, event: Event) -> Option<Line> {
+        let span = match event {
+            Event::Statement(id) => flow.statements[id],
+            Event::Condition(id, _) => flow.conditions[id].span,
+            Event::Arm(id) => flow.arms[id].span,
+            Event::Op(op) => return Line::of_op(function, flow, op),
+            _ => return None,
+        };
+        Some(Line::at(function, span))
+    }
+
+    /// Nothing for what no statement does, such as binding a parameter.
+    pub fn of_op(function: Function, flow: &Flow, op: OpId) -> Option<Line> {
+        let (data, source) = (&flow.data.as_ref()?.0, &function.file.text.source);
+        let op = &data.ops[op];
+        op.statement?;
+        // In an expression of several lines, an operator counts where it stands.
+        let start = match &op.action {
+            Action::Compute { from, method: Some(_), .. } if from.len() == 2 => {
+                let left = data.variables[from[0]].span;
+                if op.span.contains(left) { source.next_token(left.end) } else { op.span.start }
+            }
+            _ => op.span.start,
+        };
+        (!source.text()[start..].starts_with('}')).then(|| Line::at(function, Span::at(start)))
+    }
+}
