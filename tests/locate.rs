@@ -183,7 +183,7 @@ fn passes() { assert_eq!(halve(1) as i64, depth(2)); }
     let found = locate(&project, &[&flags[..], &["--skip=overflow"]].concat(), 1);
     assert_eq!(
         found["failing"],
-        json!([{ "name": "a_hang", "reason": "did not end, and was stopped" }])
+        json!([{ "name": "a_hang", "reason": "was stopped at the timeout" }])
     );
     assert_eq!(found["suspects"][0]["line"], 2);
     assert_says(&found["suspects"][0]["why"], "a_hang passes when");
@@ -227,4 +227,26 @@ fn first_time() { size(1); std::fs::File::create_new(\"seen\").unwrap_err(); }
         "diversions for first_time, which also passes with nothing diverted",
     );
     assert_says(&found["missing"], "the trace of first_time, which did not fail");
+}
+
+#[test]
+fn a_failure_that_needs_other_tests_is_never_taken_for_a_pass() {
+    let code = "\
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+static IS_USED: AtomicBool = AtomicBool::new(false);
+pub fn is_first() -> bool { !IS_USED.swap(true, SeqCst) }
+#[test]
+fn a() { std::thread::spawn(|| { is_first(); loop { std::thread::park() } }); while !IS_USED.load(SeqCst) {} }
+#[test]
+fn b_aborts() { if !is_first() { std::process::abort() } }
+#[test]
+fn b_panics() { assert!(is_first()); }
+";
+    let project = Project::library("2021", code);
+    let found = locate(&project, &["--lib", "--", "--test-threads=1", "--skip=aborts"], 1);
+    assert_eq!(found["failing"][0]["name"], "b_panics");
+    project
+        .cfgmark(&["locate", "--lib", "--", "--test-threads=1"])
+        .exits_with(2)
+        .says("failed, and none of its tests fails alone");
 }

@@ -27,6 +27,8 @@ pub struct Mishaps {
     pub panics: BTreeMap<(SuiteName, String), Panic>,
     /// Their processes ended before they did, and this is the last that they said.
     pub aborted: BTreeMap<(SuiteName, String), String>,
+    /// Their binaries failed in a way that no test is known to be the cause of.
+    pub unexplained: Vec<SuiteName>,
 }
 
 pub struct Survey<'a> {
@@ -59,67 +61,78 @@ impl Survey<'_> {
                 mishaps.stopped.extend(ending.is_cut_off().then_some((about.suite, name)));
                 continue;
             }
-            let unheard = self.unheard(&launch, &about, directory)?;
-            if !unheard.is_empty() {
-                (self.progress)("Rerunning", format!("{} alone", count(unheard.len(), "test")));
+            let failures = directory.transcript().failures;
+            let mut is_explained =
+                ending != Ending::Failed || failures.as_ref().is_some_and(|it| !it.is_empty());
+            let (style, again) = match failures {
+                // Their outcomes stand, and only their calls are wanted.
+                Some(_) => {
+                    let in_doubt = directory.tests_in_doubt(self.root, false)?;
+                    (Style::Again, in_doubt.into_iter().map(|it| it.0).collect())
+                }
+                None => (Style::OneTest, unheard(&launch, &about, &directory)?),
+            };
+            if !again.is_empty() {
+                (self.progress)("Rerunning", format!("{} alone", count(again.len(), "test")));
             }
-            for name in unheard {
+            for name in again {
+                let alone = About {
+                    suite: about.suite.clone(),
+                    started: SystemTime::now(),
+                    style,
+                    binary: about.binary.clone(),
+                    arguments: ["--exact", "--include-ignored", &name].map(str::to_owned).into(),
+                    gaps: about.gaps.clone(),
+                };
                 runs += 1;
-                self.run_alone(&launch, &about, name, runs, &mut mishaps)?;
+                let directory = RunDir::create_numbered(self.root, runs, &alone)?;
+                is_explained |= !self.run_alone(&launch, alone, name, &directory, &mut mishaps)?;
             }
+            mishaps.unexplained.extend((!is_explained).then_some(about.suite));
         }
         Ok(mishaps)
     }
 
-    /// The tests that a binary's run gave no result for, or whose calls it could not tell apart.
-    fn unheard(&self, launch: &Launch, about: &About, directory: RunDir) -> Result<Vec<String>> {
-        let transcript = directory.transcript();
-        if transcript.failures.is_some() {
-            let in_doubt = directory.tests_in_doubt(self.root, false)?;
-            return Ok(in_doubt.into_iter().map(|it| it.0).collect());
-        }
-        let listing = harness::list_by(|| launch.command())
-            .with_context(|| format!("cannot list the tests of {}", about.suite))?;
-        let heard = BTreeSet::from_iter(transcript.programs());
-        let asked = Request::parse(&about.arguments).select(&listing).into_iter();
-        Ok(asked.filter(|it| !heard.contains(it)).map(str::to_owned).collect())
-    }
-
+    /// Whether it passed.
     fn run_alone(
         &self,
         launch: &Launch,
-        all: &About,
+        about: About,
         name: String,
-        number: u64,
+        directory: &RunDir,
         mishaps: &mut Mishaps,
-    ) -> Result<()> {
-        let about = About {
-            suite: all.suite.clone(),
-            started: SystemTime::now(),
-            style: Style::OneTest,
-            binary: all.binary.clone(),
-            arguments: ["--exact", "--include-ignored", &name].map(str::to_owned).into(),
-            gaps: all.gaps.clone(),
-        };
-        let directory = RunDir::create_numbered(self.root, number, &about)?;
+    ) -> Result<bool> {
         let is_hurried = mishaps.stopped.len() >= MOST_STOPPED;
         let patience = if is_hurried { self.patience / HURRY } else { self.patience };
-        let (ending, printed) = start(launch, &about, &directory, patience)?;
-        mishaps.note_panics(&about.suite, &printed);
-        let (key, has_ended) =
-            ((about.suite, name), Transcript::parse(&printed).failures.is_some());
-        if ending.is_cut_off() {
-            // With no status it is unfinished, and counts neither way.
-            if is_hurried {
-                return Ok(());
-            }
-            mishaps.stopped.insert(key);
-        } else if !has_ended {
-            let last = printed.lines().rev().find_map(|it| it.split_once("fatal runtime error: "));
-            mishaps.aborted.insert(key, last.map_or("", |it| it.1).to_owned());
+        let (ending, printed) = start(launch, &about, directory, patience)?;
+        let has_ended = Transcript::parse(&printed).failures.is_some();
+        let passed = ending == Ending::Succeeded && has_ended;
+        // With no status it is unfinished, and counts neither way.
+        if ending.is_cut_off() && is_hurried {
+            return Ok(false);
         }
-        directory.finish(ending == Ending::Succeeded && has_ended)
+        if about.style == Style::OneTest {
+            mishaps.note_panics(&about.suite, &printed);
+            if ending.is_cut_off() {
+                mishaps.stopped.insert((about.suite, name));
+            } else if !has_ended {
+                let last =
+                    printed.lines().rev().find_map(|it| it.split_once("fatal runtime error: "));
+                mishaps.aborted.insert((about.suite, name), last.map_or("", |it| it.1).to_owned());
+            }
+        }
+        directory.finish(passed).map(|()| passed)
     }
+}
+
+/// The tests that a run was asked for, and gave no result of.
+fn unheard(launch: &Launch, about: &About, directory: &RunDir) -> Result<Vec<String>> {
+    let listing = harness::list_by(|| launch.command())
+        .with_context(|| format!("cannot list the tests of {}", about.suite))?;
+    let transcript = directory.transcript();
+    let heard = BTreeSet::from_iter(transcript.programs());
+    let asked = Request::parse(&about.arguments).select(&listing).into_iter();
+    Ok(asked.filter(|it| !heard.contains(it)).map(str::to_owned).collect())
 }
 
 impl Mishaps {

@@ -148,7 +148,7 @@ impl Failure {
             }
             Failure::Aborted(words) if words.is_empty() => "ended its process".to_owned(),
             Failure::Aborted(words) => format!("ended its process: {words}"),
-            Failure::Stopped => "did not end, and was stopped".to_owned(),
+            Failure::Stopped => "was stopped at the timeout".to_owned(),
             Failure::Other => "failed".to_owned(),
         }
     }

@@ -13,6 +13,7 @@ mod spectrum;
 
 use crate::config::Config;
 use crate::data::Declared;
+use crate::diagnostic::Diagnostic;
 use crate::divert::{Cures, Mishaps, Search};
 use crate::project::selection::Selection;
 use crate::project::{Function, Project};
@@ -65,9 +66,14 @@ impl<'p> Job<'p> {
         located.failing.extend(tests.all.rows().iter().filter_map(|it| {
             Some(FailingTest { name: it.name.clone(), reason: it.failure.as_ref()?.words() })
         }));
+        let unexplained = self.mishaps.unexplained.iter();
+        let mut unexplained = unexplained.map(|it| format!("the test binary of {it} failed"));
         if located.failing.is_empty() {
-            return Ok(located);
+            let Some(what) = unexplained.next() else { return Ok(located) };
+            let error = Diagnostic::error(format!("{what}, and none of its tests fails alone"));
+            return Err(error.help("see what it printed above").into());
         }
+        missing.extend(unexplained.map(|it| Words::new(format!("why {it} as a whole"))));
 
         let spectrum = &Spectrum::new(&functions, self.recording, &tests);
         let (idle, mut failing): (Vec<_>, Vec<_>) =
