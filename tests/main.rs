@@ -18,6 +18,7 @@ mod naming;
 mod objects;
 mod page;
 mod records;
+mod replay;
 mod samples;
 mod slice;
 pub mod support;

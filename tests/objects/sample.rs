@@ -61,6 +61,13 @@ fn same_as_a_field() {
 }
 
 #[test]
+fn same_after_a_write_to_another_field() {
+    let mut dial = made_and_set();
+    dial.turns = 1;
+    dial.get();
+}
+
+#[test]
 fn same_in_a_list() {
     let mut dials = Vec::new();
     dials.push(Dial::default());

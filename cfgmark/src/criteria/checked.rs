@@ -20,11 +20,12 @@ pub fn measure(subject: &Subject) -> Coverage {
         });
         subject.tally_with(statuses, |status, id| {
             let (event, span) = (Event::Statement(id), subject.flow.statements[id]);
-            let words = super::statement::code(subject, span).text(" bears on an assertion");
+            let words =
+                Words::new("an assertion depends on ").and(&super::statement::code(subject, span));
             let links = subject.reach.links_of(event).iter().take(1).copied().collect();
             let mut obligation = super::Obligation::new(status, span, words, links);
-            if obligation.status == Status::Missing && subject.saw(event) {
-                obligation.notes.push(Words::new("it runs, but no assertion depends on it"));
+            if obligation.status == Status::Missing && !subject.saw(event) {
+                obligation.notes.push(Words::new("no test runs it"));
             }
             obligation
         })

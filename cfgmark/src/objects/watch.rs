@@ -97,18 +97,16 @@ impl<'a> Watch<'a> {
 
     /// Takes in what has been written to objects from outside their methods.
     fn settle(&mut self, world: &mut World) {
-        for (mark, field) in world.memory.disturbed.drain(..) {
-            let Some(key) = field else {
+        for (mark, part) in world.memory.disturbed.drain(..) {
+            let Some(part) = part else {
                 self.resting.remove(&mark);
                 continue;
             };
             let Some(history) = self.resting.get_mut(&mark) else { continue };
             let class = &self.classes.all[history.class];
-            let cells = class
-                .usage
-                .cells
-                .iter()
-                .filter(|it| it.1.fields.first().is_some_and(|it| Key::of(it) == key));
+            let cells = class.usage.cells.iter().filter(|it| {
+                it.1.fields.iter().map(|it| Key::of(it)).take(part.len()).eq(part.iter().copied())
+            });
             let ended = cells
                 .flat_map(|(cell, _)| class.flow.iter().flat_map(move |it| &it.0.ended_by[cell]));
             ended.for_each(|fact| Rc::make_mut(history).facts.remove(fact.index()));

@@ -9,9 +9,10 @@ use std::rc::Rc;
 #[derive(Default)]
 pub struct Memory {
     pub log: Log,
-    /// The named objects that have been written to since a watcher last emptied this, each with
-    /// the field if that is known.
-    pub disturbed: Vec<(u32, Option<Key>)>,
+    /// The named objects that have been written to since a watcher last emptied this. Each comes
+    /// with the part that was surely overwritten, or with nothing if any of it may have been.
+    pub disturbed: Vec<(u32, Option<Path>)>,
+    is_overwriting: bool,
     searches: u64,
 }
 
@@ -247,8 +248,8 @@ impl Memory {
         change: impl FnOnce(&mut Memory, &mut Value) -> T,
     ) -> T {
         let Some((&key, further)) = path.split_first() else { return change(self, whole) };
-        if let Mark::Named(name) = whole.mark {
-            self.disturbed.push((name, Some(key)));
+        if let (Mark::Named(name), true) = (whole.mark, self.is_overwriting) {
+            self.disturbed.push((name, Some(path.into())));
         }
         if !matches!(whole.kind, Kind::Parts(_)) {
             let Value { own, kind: Kind::Opaque(rest), .. } = self.unlisted(whole) else {
@@ -283,7 +284,9 @@ impl Memory {
     /// `value` must already depend on the spot's pointers and indexes.
     pub fn store(&mut self, spot: &Spot, value: Value) {
         if spot.is_exact {
-            return self.update(&spot.at, |_, old| *old = value);
+            self.is_overwriting = true;
+            self.update(&spot.at, |_, old| *old = value);
+            return self.is_overwriting = false;
         }
         let blur = self.blur(&value);
         self.smear(&spot.at, &blur, Hold::Mutable);
@@ -327,8 +330,6 @@ impl Memory {
 
     /// Names the object at a pointer. This is no write.
     pub fn mark(&mut self, at: &Pointer, mark: Mark) {
-        let known = self.disturbed.len();
         self.update(at, |_, value| value.mark = mark);
-        self.disturbed.truncate(known);
     }
 }
