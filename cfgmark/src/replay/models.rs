@@ -13,6 +13,7 @@ pub enum Model {
     /// `Box::new` and the like, whose result stands for the argument.
     Wrap,
     Count,
+    CloneCounted,
     EmptyList,
     Channel,
     SwapBoth,
@@ -43,6 +44,7 @@ impl Model {
                     Model::Wrap
                 }
                 ("Rc" | "Arc", "new", 1) => Model::Count,
+("Rc" | "Arc", "clone", 1) => Model::CloneCounted,
                 ("Vec", "new" | "with_capacity", _) => Model::EmptyList,
                 (_, "channel" | "sync_channel" | "unbounded" | "bounded", _) => Model::Channel,
                 ("mem" | "", "swap", 2) => Model::SwapBoth,
@@ -196,6 +198,11 @@ impl<'p> World<'p> {
         let spots = [lent(&first), lent(&second)].map(|it| it.filter(|it| self.is_sole(it)));
         let value = match (model, spots) {
             (Model::Wrap, _) => first?,
+            (Model::CloneCounted, _) => {
+                let mut spot = Spot::of(first?.housed());
+                self.memory.follow(&mut spot).filter(|it| *it != Hold::Counted)?;
+                self.memory.load(&spot)
+            }
             (Model::Count, _) => {
                 Value::pointer(Node::NONE, Pointer::to(first?.housed(), Hold::Counted))
             }

@@ -18,6 +18,9 @@ impl<'p> World<'p> {
             let oracle = self.inputs(frame, id);
             self.oracles.push(oracle);
         }
+        if self.keep == Keep::Relevant && let Some(place) = frame.program.written(id) {
+            self.aim_elsewhere(frame, id, place);
+        }
         let node = match &op.action {
             Action::Read { to, from } => {
                 let value = self.read(frame, from);
@@ -193,15 +196,13 @@ impl<'p> World<'p> {
         }
         let mut spot = self.locate(frame, to);
         spot.is_exact &= !is_unseen;
-        if self.keep == Keep::Relevant {
-            self.aim_elsewhere(frame, id, to);
-        }
+        
         let via = frame.stamp(&mut self.memory, id, [value.via, spot.by]);
         self.memory.store(&spot, Value { via, ..value });
         via
     }
 
-    /// Another index could have made this write hit any element.
+    /// Another index could have made this write, or one through this loan, hit any element.
     fn aim_elsewhere(&mut self, frame: &mut Frame, id: OpId, to: &Place) {
         let Some(first) = to.steps.iter().position(|it| matches!(it, Step::Index(Some(_), _)))
         else {

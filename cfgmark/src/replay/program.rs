@@ -269,6 +269,15 @@ impl<'p> Program<'p> {
         SiteId::new(self.first_site + op.index() - self.own().ops.start)
     }
 
+    /// The place that an operation writes to, or lends to be written to.
+    pub fn written(&self, op: OpId) -> Option<&'p Place> {
+        match &self.data.ops[op].action {
+            Action::Write { to: place, .. } | Action::Borrow { of: place, is_mutable: true, .. } => Some(place),
+            Action::Call(call) if self.facts(op).changes_receiver => call.callee.place(),
+            _ => None,
+        }
+    }
+
     /// The choice that `link` is an outcome of, and the places that its other outcomes could have
     /// written to.
     pub fn passed_over(&self, link: LinkId) -> Option<(OpId, &[Written])> {
@@ -298,28 +307,13 @@ impl<'p> Program<'p> {
                 Action::Bind(binding) => {
                     inner.push(binding.to);
                     // A write through the binding comes later, so it is not yet among those found.
-                    let is_through = |op: &Op| match &op.action {
-                        Action::Write { to: place, .. }
-                        | Action::Borrow { of: place, is_mutable: true, .. } => {
-                            place.root == binding.to
-                        }
-                        Action::Call(call) => {
-                            call.callee.place().is_some_and(|it| it.root == binding.to)
-                        }
-                        _ => false,
-                    };
-                    let mut later =
-                        self.data.ops_within(self.body).skip(id.index() - self.own().ops.start);
-                    if later.any(|(id, op)| {
-                        is_through(op)
-                            && (self.facts(id).changes_receiver
-                                || !matches!(op.action, Action::Call(_)))
-                    }) {
-                        let steps = binding.from.steps[..binding.outer_steps].to_vec();
+                    let mut later = (id.index() + 1..self.own().ops.end).map(OpId::new);
+                    if later.any(|it| self.written(it).is_some_and(|it| it.root == binding.to)) {
+                    let steps = binding.from.steps[..binding.outer_steps].to_vec();
                         written.push((Place { root: binding.from.root, steps }, true));
                     }
                 }
-                _ => {}
+                _ => written.extend(self.written(id).map(|it| (it.clone(), true))),
             }
         }
         let mut seen = rustc_hash::FxHashSet::default();
