@@ -145,7 +145,9 @@ impl<'p, W: Watcher<'p>> Machine<'p, '_, W> {
             _ if &*signature.name == "drop" && signature.is_of_trait => {
                 self.dropped(caller, callee, signature)
             }
-            _ if signature.name.ends_with("_assign") && signature.is_of_trait => self.updated(caller, callee),
+            _ if signature.name.ends_with("_assign") && signature.is_of_trait => {
+                self.updated(caller, callee)
+            }
             _ => self.offer(caller, callee),
         };
         self.world.receive(callee, arguments);
@@ -207,10 +209,14 @@ impl<'p, W: Watcher<'p>> Machine<'p, '_, W> {
     /// `a += b` works on the temporary that holds the old value of `a`.
     fn updated(&mut self, caller: &mut Frame<'p>, callee: &mut Frame<'p>) -> Vec<Value> {
         let ops = &caller.program.data.ops;
-        let found = ops_ahead(caller).zip(ops_ahead(caller).skip(1)).find_map(|((at, op), (_, next))| match (&ops[op].action, &ops[next].action) {
-            (Action::Compute { from, .. }, Action::Write { kind: WriteKind::Update, .. }) => Some((at, op, from)),
-            _ => None,
-        });
+        let found = ops_ahead(caller).zip(ops_ahead(caller).skip(1)).find_map(
+            |((at, op), (_, next))| match (&ops[op].action, &ops[next].action) {
+                (Action::Compute { from, .. }, Action::Write { kind: WriteKind::Update, .. }) => {
+                    Some((at, op, from))
+                }
+                _ => None,
+            },
+        );
         let Some((at, op, operands)) = found else { return self.offer(caller, callee) };
         self.advance(caller, at);
         callee.called_by = caller.stamp(&mut self.world.memory, op, [Node::NONE; 2]);
@@ -229,7 +235,8 @@ impl<'p, W: Watcher<'p>> Machine<'p, '_, W> {
         else {
             return self.offer(caller, callee);
         };
-        let mentions = ops_ahead(caller).filter(|it| caller.program.written(it.1).is_some_and(|it| it.root == variable));
+        let mentions = ops_ahead(caller)
+            .filter(|it| caller.program.written(it.1).is_some_and(|it| it.root == variable));
         mentions.last().into_iter().for_each(|(at, _)| self.advance(caller, at + 1));
         self.settle(caller, callee);
         callee.called_by = caller.last;
@@ -297,7 +304,10 @@ impl<'p> World<'p> {
     }
 
     fn lend(&mut self, frame: &mut Frame, variable: VariableId) -> Value {
-        Value::pointer(Node::NONE, Pointer::to(frame.home(&mut self.globals, variable), Hold::Mutable))
+        Value::pointer(
+            Node::NONE,
+            Pointer::to(frame.home(&mut self.globals, variable), Hold::Mutable),
+        )
     }
 
     /// Where a place leads, once every pointer there has been followed.

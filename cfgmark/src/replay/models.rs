@@ -21,6 +21,8 @@ pub enum Model {
     Replace,
     Clone,
     View(Hold),
+    /// It lends what is in a cell.
+    Open,
     Lock,
     Unwrap,
     Shape,
@@ -44,7 +46,7 @@ impl Model {
                     Model::Wrap
                 }
                 ("Rc" | "Arc", "new", 1) => Model::Count,
-("Rc" | "Arc", "clone", 1) => Model::CloneCounted,
+                ("Rc" | "Arc", "clone", 1) => Model::CloneCounted,
                 ("Vec", "new" | "with_capacity", _) => Model::EmptyList,
                 (_, "channel" | "sync_channel" | "unbounded" | "bounded", _) => Model::Channel,
                 ("mem" | "", "swap", 2) => Model::SwapBoth,
@@ -59,10 +61,11 @@ impl Model {
             ("set" | "replace", 1) if is_cell => Model::Replace,
             ("take", 0) if is_cell || owner == Some("Option") => Model::Replace,
             ("as_ref" | "as_slice" | "as_deref" | "borrow", 0) => Model::View(Hold::Shared),
-            ("as_mut" | "as_mut_slice" | "as_deref_mut" | "borrow_mut" | "by_ref", 0) => {
+            ("as_mut" | "as_mut_slice" | "as_deref_mut" | "by_ref", 0) => {
                 Model::View(Hold::Mutable)
             }
-            ("lock", 0) => Model::Lock,
+            ("borrow_mut", 0) => Model::Open,
+            ("lock" | "write", 0) => Model::Lock,
             ("unwrap" | "unwrap_err", 0) | ("expect" | "expect_err", 1) => Model::Unwrap,
             ("len" | "is_empty" | "is_some" | "is_none" | "is_ok" | "is_err", 0) => Model::Shape,
             ("push", 1) => Model::Push,
@@ -86,7 +89,11 @@ impl Model {
     pub fn lends(self) -> bool {
         matches!(
             self,
-            Model::Lend | Model::View(Hold::Mutable) | Model::Walk(Hold::Mutable) | Model::Lock
+            Model::Lend
+                | Model::View(Hold::Mutable)
+                | Model::Walk(Hold::Mutable)
+                | Model::Open
+                | Model::Lock
         )
     }
 
@@ -124,15 +131,17 @@ impl<'p> World<'p> {
             Kind::Parts(parts) if spot.is_exact => parts.length,
             _ => None,
         };
-        let shallow = if matches!(model, Model::View(_) | Model::Lock | Model::Replace) {
-            Node::NONE
-        } else {
-            self.memory.log.join(own.via, own.own)
-        };
+        let shallow =
+            if matches!(model, Model::View(_) | Model::Open | Model::Lock | Model::Replace) {
+                Node::NONE
+            } else {
+                self.memory.log.join(own.via, own.own)
+            };
         let node = frame.stamp(&mut self.memory, id, [shallow, Node::NONE]);
         let value = match (model, length, &own.kind) {
-            (Model::View(hold), ..) => self.inside(spot, hold),
-            (Model::Lock, ..) => Value::wrapping(node, self.inside(spot, Hold::Mutable)),
+            (Model::View(hold), ..) => self.memory.borrow(spot, hold),
+            (Model::Open, ..) => self.inside(spot, &own),
+            (Model::Lock, ..) => Value::wrapping(node, self.inside(spot, &own)),
             (Model::Shape, _, Kind::Parts(_)) => Value::plain(node),
             (Model::Unwrap, ..) => {
                 self.memory.enter(&mut spot, Some(Key::PAYLOAD));
@@ -246,24 +255,19 @@ impl<'p> World<'p> {
     }
 
     /// A cell lends what is inside it mutably, however it is held itself.
-    fn inside(&mut self, mut spot: Spot, hold: Hold) -> Value {
-        if hold == Hold::Mutable && spot.at.hold != Hold::Mutable {
-            spot.at.hold = Hold::Mutable;
-            if let Kind::Opaque(targets) = &self.memory.fetch(&spot.at).kind {
-                let mut all = Targets::one(spot.at.clone());
-                targets
-                    .all()
-                    .iter()
-                    .for_each(|it| all.add(&Targets::one(Pointer { hold, ..it.clone() })));
-                let own = self.memory.load(&spot);
-                return if targets.all().is_empty() {
-                    self.memory.borrow(spot, hold)
-                } else {
-                    Value::opaque(self.memory.deep(&own), all)
-                };
+    fn inside(&mut self, mut spot: Spot, cell: &Value) -> Value {
+        spot.at.hold = Hold::Mutable;
+        match &cell.kind {
+            // It may stand for a reference to a cell in any of them.
+            Kind::Opaque(targets) if !targets.all().is_empty() => {
+                let mut all = Targets::one(spot.at);
+                let opened =
+                    targets.all().iter().map(|it| Pointer { hold: Hold::Mutable, ..it.clone() });
+                opened.for_each(|it| all.add(&Targets::one(it)));
+                Value::opaque(self.memory.deep(cell), all)
             }
+            _ => self.memory.borrow(spot, Hold::Mutable),
         }
-        self.memory.borrow(spot, hold)
     }
 
     fn clone_of(

@@ -18,7 +18,9 @@ impl<'p> World<'p> {
             let oracle = self.inputs(frame, id);
             self.oracles.push(oracle);
         }
-        if self.keep == Keep::Relevant && let Some(place) = frame.program.written(id) {
+        if self.keep == Keep::Relevant
+            && let Some(place) = frame.program.written(id)
+        {
             self.aim_elsewhere(frame, id, place);
         }
         let node = match &op.action {
@@ -196,7 +198,7 @@ impl<'p> World<'p> {
         }
         let mut spot = self.locate(frame, to);
         spot.is_exact &= !is_unseen;
-        
+
         let via = frame.stamp(&mut self.memory, id, [value.via, spot.by]);
         self.memory.store(&spot, Value { via, ..value });
         via

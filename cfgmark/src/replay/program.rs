@@ -272,7 +272,8 @@ impl<'p> Program<'p> {
     /// The place that an operation writes to, or lends to be written to.
     pub fn written(&self, op: OpId) -> Option<&'p Place> {
         match &self.data.ops[op].action {
-            Action::Write { to: place, .. } | Action::Borrow { of: place, is_mutable: true, .. } => Some(place),
+            Action::Write { to: place, .. }
+            | Action::Borrow { of: place, is_mutable: true, .. } => Some(place),
             Action::Call(call) if self.facts(op).changes_receiver => call.callee.place(),
             _ => None,
         }
@@ -297,10 +298,6 @@ impl<'p> Program<'p> {
             match &self.data.ops[id].action {
                 Action::Write { to, kind: WriteKind::Bind, .. } => inner.push(to.root),
                 Action::Write { to, .. } => written.push((to.clone(), false)),
-                Action::Borrow { of, is_mutable: true, .. } => written.push((of.clone(), true)),
-                Action::Call(call) if facts.changes_receiver => {
-                    written.extend(call.callee.place().map(|it| (it.clone(), true)))
-                }
                 Action::Opaque { named, .. } => {
                     written.extend(named.iter().map(|&it| (Place::of(it), true)))
                 }
@@ -309,7 +306,7 @@ impl<'p> Program<'p> {
                     // A write through the binding comes later, so it is not yet among those found.
                     let mut later = (id.index() + 1..self.own().ops.end).map(OpId::new);
                     if later.any(|it| self.written(it).is_some_and(|it| it.root == binding.to)) {
-                    let steps = binding.from.steps[..binding.outer_steps].to_vec();
+                        let steps = binding.from.steps[..binding.outer_steps].to_vec();
                         written.push((Place { root: binding.from.root, steps }, true));
                     }
                 }
