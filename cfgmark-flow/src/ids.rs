@@ -18,9 +18,11 @@ macro_rules! ids {
         $vis struct $name(u32);
 
         impl $crate::Id for $name {
+            #[inline]
             fn new(index: usize) -> Self {
                 Self(u32::try_from(index).expect("tables hold fewer than 2^32 rows"))
             }
+            #[inline]
             fn index(self) -> usize {
                 self.0 as usize
             }

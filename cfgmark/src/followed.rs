@@ -63,7 +63,9 @@ impl<'p> Followed<'p> {
         let (project, progress) = (request.project, request.progress);
         let is_wanted =
             |test: &deep::Test| !test.is_ignored && filter.is_none_or(|it| test.name.contains(it));
-        let (runs, omissions) = request.run(is_wanted)?;
+        let (mut runs, omissions) = request.run(is_wanted)?;
+        // The longest go first, so that no core is left alone with one at the end.
+        runs.sort_by_key(|it| std::cmp::Reverse(it.trace.probes));
         self.refused = project
             .functions()
             .filter(|&it| omissions.refusal(it).is_some())
@@ -71,10 +73,11 @@ impl<'p> Followed<'p> {
             .collect();
         let declared = Declared::of(project);
         let programs = &Programs::new(project, &declared);
-        progress("Replaying", count(runs.len(), "test"));
+        let steps: u64 = runs.iter().map(|it| it.trace.probes).sum();
+        progress("Replaying", format!("{} of {}", count(steps, "step"), count(runs.len(), "test")));
         let wants = |needs| criteria.iter().any(|it| it.needs == needs);
         if wants(Needs::Objects) {
-            let seen = runs.par_iter().with_max_len(1).map(|run| {
+            let seen = runs.iter().par_bridge().map(|run| {
                 let mut watch = Watch::new(&self.classes, &self.lifecycles, &run.test.name);
                 replay(programs, run, Keep::Nothing, &mut watch).map(|_| watch.seen)
             });
@@ -84,7 +87,7 @@ impl<'p> Followed<'p> {
             }
         }
         if wants(Needs::Slices) {
-            let sites = runs.par_iter().with_max_len(1).map(|run| checked_sites(programs, run));
+            let sites = runs.iter().par_bridge().map(|run| checked_sites(programs, run));
             for site in sites.try_reduce(FixedBitSet::new, |all, more| Ok(&all | &more))?.ones() {
                 let (program, op) = programs.site(cfgmark_flow::Id::new(site));
                 self.checked.entry(program.function.id).or_default().push(op);

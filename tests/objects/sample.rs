@@ -1,5 +1,5 @@
 //! Each test's name says whether its `set` and its `get` are shown to be successive calls on one
-//! object (`same`), are shown not to be (`apart`), or only share an address (`unknown`).
+//! object (`same`), are shown not to be (`apart`), or may be (`unknown`).
 
 #[derive(Clone, Default)]
 pub struct Dial {

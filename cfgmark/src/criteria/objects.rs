@@ -96,9 +96,9 @@ pub fn lifecycle(subject: &Subject) -> Coverage {
 }
 
 fn doubted(mut obligation: Obligation, proof: Option<Proof>) -> Obligation {
-    if proof == Some(Proof::Address) {
+    if proof == Some(Proof::None) {
         obligation.is_unknown = true;
-        obligation.notes.push(Words::new("unknown: a test did this at one address, but no traced caller shows that it was one object"));
+        obligation.notes.push(Words::new("unknown: a test made both calls, but its traced code does not show whether on one object"));
     }
     obligation
 }

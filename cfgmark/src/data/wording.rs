@@ -53,6 +53,7 @@ pub fn code(flow: &Flow, source: &Source, op: &Op, span: Span) -> String {
     let arm = matches!(op.action, Action::Bind(_)).then(|| arms.rfind(|it| it.contains(span)));
     let around = match arm.flatten() {
         _ if matches!(op.action, Action::Closure { .. }) => Span { end: statement.end, ..span },
+        _ if matches!(op.action, Action::Build { .. }) => span,
         arm => arm.unwrap_or(statement),
     };
     let (text, around) = (source.text(), if around.contains(span) { around } else { span });

@@ -26,7 +26,7 @@ pub type Pair = (Span, DefinitionId, UseId);
 /// What shows that two calls were on one object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Proof {
-    /// Only that they had the same address, which another object can have taken.
-    Address,
+    /// Both were made in one test, the later on an object that could not be followed.
+    None,
     Callers,
 }

@@ -12,7 +12,7 @@ use cfgmark_flow::data::{Action, Ty};
 use cfgmark_flow::{Event, Id};
 use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashMap;
-use std::rc::Rc;
+use std::collections::BTreeSet;
 
 /// What the tests did, each with the best proof that it was to one object.
 #[derive(Default)]
@@ -30,28 +30,36 @@ pub struct Watch<'a> {
     marks: u32,
     /// By mark, the objects that are in an outer call, and those that are between two.
     open: FxHashMap<u32, Open>,
-    resting: FxHashMap<u32, Rc<History>>,
+    resting: FxHashMap<u32, History>,
     /// The object of each call of a method.
     calls: FxHashMap<CallNumber, u32>,
     /// The latest outer call at each address, and the latest there whose object was not known.
-    latest: FxHashMap<Address, (u32, Option<Rc<History>>)>,
+    latest: FxHashMap<Address, u32>,
     strays: FxHashMap<Address, u32>,
+    /// All that any object of each type has been left with, which one that is not known may have.
+    possible: FxHashMap<ClassId, (FixedBitSet, BTreeSet<MethodId>)>,
 }
 
 /// An object and its first field share an address, so the type is part of it.
 type Address = (ClassId, u64);
 
 /// What an outer call left.
-#[derive(Clone)]
 struct History {
     class: ClassId,
     /// Marks go up, so this also tells when.
     mark: u32,
     facts: FixedBitSet,
     /// The latest call that its lifecycle names.
-    step: Option<(MethodId, Proof)>,
+    step: Step,
     address: Option<u64>,
     place: Option<Pointer>,
+}
+
+#[derive(Clone, Copy)]
+enum Step {
+    None,
+    Known(MethodId),
+    Unknown,
 }
 
 struct Open {
@@ -85,14 +93,26 @@ impl Seen {
 
 impl<'a> Watch<'a> {
     pub fn new(classes: &'a Classes<'a>, lifecycles: &'a Lifecycles, test: &'a str) -> Watch<'a> {
-        let (seen, marks, open, resting, calls, latest, strays) = Default::default();
-        Watch { classes, lifecycles, test, seen, marks, open, resting, calls, latest, strays }
+        let (seen, marks, open, resting, calls, latest, strays, possible) = Default::default();
+        Watch {
+            classes,
+            lifecycles,
+            test,
+            seen,
+            marks,
+            open,
+            resting,
+            calls,
+            latest,
+            strays,
+            possible,
+        }
     }
 
     fn history(&mut self, class: ClassId) -> History {
         self.marks += 1;
         let facts = self.classes.all[class].flow.as_ref().map(|it| it.0.none()).unwrap_or_default();
-        History { class, mark: self.marks, facts, step: None, address: None, place: None }
+        History { class, mark: self.marks, facts, step: Step::None, address: None, place: None }
     }
 
     /// Takes in what has been written to objects from outside their methods.
@@ -109,7 +129,7 @@ impl<'a> Watch<'a> {
             });
             let ended = cells
                 .flat_map(|(cell, _)| class.flow.iter().flat_map(move |it| &it.0.ended_by[cell]));
-            ended.for_each(|fact| Rc::make_mut(history).facts.remove(fact.index()));
+            ended.for_each(|fact| history.facts.remove(fact.index()));
         }
     }
 
@@ -120,15 +140,15 @@ impl<'a> Watch<'a> {
         mark: Mark,
         frame: &Frame,
         address: Option<u64>,
-    ) -> Option<Rc<History>> {
+    ) -> Option<History> {
         let Mark::Named(mark) = mark else { return None };
-        let history = self.resting.get(&mark).filter(|it| it.class == class)?.clone();
+        let history = self.resting.get(&mark).filter(|it| it.class == class)?;
         let is_in_place = || {
             history.place.as_ref().zip(frame.receiver.as_ref()).is_none_or(|(a, b)| a.is_same(b))
         };
         let has_stayed = history.address.is_some() && history.address == address;
         let is_latest = match history.address.map(|it| (class, it)) {
-            Some(old) if has_stayed => self.latest.get(&old).is_some_and(|it| it.0 == mark),
+            Some(old) if has_stayed => self.latest.get(&old) == Some(&mark),
             old => old
                 .into_iter()
                 .chain(address.map(|it| (class, it)))
@@ -150,25 +170,39 @@ impl<'a> Watch<'a> {
         frame: &Frame,
         address: Option<u64>,
     ) -> u32 {
-        let proved = self.proved(class, mark, frame, address).map(|it| (it, Proof::Callers));
+        let proved = self.proved(class, mark, frame, address);
         let mut now = History { address, place: frame.receiver.clone(), ..self.history(class) };
         let is_stray = proved.is_none() && mark != Mark::Fresh;
-        let there = address.and_then(|it| self.latest.insert((class, it), (now.mark, None))?.1);
+        self.latest.extend(address.map(|it| ((class, it), now.mark)));
         self.strays.extend(address.filter(|_| is_stray).map(|it| ((class, it), now.mark)));
-        let earlier = proved.or(there.filter(|_| is_stray).map(|it| (it, Proof::Address)));
-        now.step = earlier
-            .as_ref()
-            .and_then(|(history, proof)| history.step.map(|it| (it.0, it.1.min(*proof))));
+        let possible = self.possible.get(&class);
+        now.step =
+            proved.as_ref().map_or(if is_stray { Step::Unknown } else { Step::None }, |it| it.step);
         if self.lifecycles.names(class, method) {
-            if let Some((first, proof)) = now.step {
-                self.seen.add_succession((class, first, method), proof, self.test);
+            let mut add =
+                |first, proof| self.seen.add_succession((class, first, method), proof, self.test);
+            match std::mem::replace(&mut now.step, Step::Known(method)) {
+                Step::Known(first) => add(first, Proof::Callers),
+                Step::Unknown => {
+                    possible.into_iter().flat_map(|it| &it.1).for_each(|&it| add(it, Proof::None))
+                }
+                Step::None => {}
             }
-            now.step = Some((method, Proof::Callers));
         }
+        let guessed = || possible.filter(|_| is_stray).map(|it| (it.0.clone(), Proof::None));
         let (before, mark) =
-            (earlier.map(|(history, proof)| (history.facts.clone(), proof)), now.mark);
+            (proved.map(|it| (it.facts, Proof::Callers)).or_else(guessed), now.mark);
         self.open.insert(mark, Open { call: frame.call, before, now });
         mark
+    }
+
+    fn rest(&mut self, history: History) {
+        let (facts, steps) = self.possible.entry(history.class).or_default();
+        facts.union_with(&history.facts);
+        if let Step::Known(method) = history.step {
+            steps.insert(method);
+        }
+        self.resting.insert(history.mark, history);
     }
 }
 
@@ -190,7 +224,7 @@ impl<'p> Watcher<'p> for Watch<'_> {
             None => Mark::None,
         };
         // An object cannot move while it is borrowed, so within a call its address does name it.
-        let by_address = address.and_then(|it| self.latest.get(&(class, it))).map(|it| it.0);
+        let by_address = address.and_then(|it| self.latest.get(&(class, it))).copied();
         let by_mark = if let Mark::Named(mark) = found { Some(mark) } else { None };
         let is_open = |mark: &u32| {
             self.open.get(mark).is_some_and(|it| {
@@ -225,12 +259,13 @@ impl<'p> Watcher<'p> for Watch<'_> {
             if let (Act::Construct(fields), Event::Op(op)) = (act, event) {
                 let mut history = self.history(id);
                 fields.iter().for_each(|&it| history.facts.insert_range(facts.made_by[it].clone()));
-                history.step =
-                    self.lifecycles.names(id, method).then_some((method, Proof::Callers));
+                if self.lifecycles.names(id, method) {
+                    history.step = Step::Known(method);
+                }
                 if let Action::Build { to, .. } = frame.program.data.ops[op].action {
                     frame.mark(to, Mark::Named(history.mark));
                 }
-                self.resting.insert(history.mark, Rc::new(history));
+                self.rest(history);
             }
             let Some(Open { before, now, .. }) = self.open.get_mut(&mark) else { continue };
             let mut end = |cell| {
@@ -277,10 +312,7 @@ impl<'p> Watcher<'p> for Watch<'_> {
             history.mark = self.history(history.class).mark;
             world.memory.mark(pointer, Mark::Named(history.mark));
         }
-        let history = Rc::new(history);
-        self.latest.extend(
-            history.address.map(|it| ((history.class, it), (history.mark, Some(history.clone())))),
-        );
-        self.resting.insert(history.mark, history);
+        self.latest.extend(history.address.map(|it| ((history.class, it), history.mark)));
+        self.rest(history);
     }
 }

@@ -88,7 +88,9 @@ impl Memory {
 
     /// Goes through the pointer at a spot, if one is there.
     pub fn follow(&mut self, spot: &mut Spot) -> Option<Hold> {
-        let value = spot.is_exact.then(|| self.fetch(&spot.at))?;
+        let is_pointer =
+            |value: &Value, is_listed| is_listed && matches!(value.kind, Kind::Pointer(_));
+        let value = (spot.is_exact && look(&spot.at, is_pointer)).then(|| self.fetch(&spot.at))?;
         let Kind::Pointer(pointer) = &value.kind else { return None };
         let hold = if spot.at.hold == Hold::Mutable { pointer.hold } else { spot.at.hold };
         spot.by = self.log.join_all(&[spot.by, value.via, value.own]);
@@ -106,12 +108,15 @@ impl Memory {
     /// Goes into a part. With no key, it is any part.
     pub fn enter(&mut self, spot: &mut Spot, key: Option<Key>) -> bool {
         let was_lent = self.follow_all(spot);
-        let is_there = |value: &Value, key| match &value.kind {
-            Kind::Parts(parts) => !parts.is_complete || parts.get(key).is_some(),
+        let is_there = |value: &Value, is_listed, key| match &value.kind {
+            Kind::Parts(parts) if parts.is_complete => is_listed && parts.get(key).is_some(),
+            Kind::Parts(parts) => is_listed || !parts.rest.can_write(),
             Kind::Opaque(targets) => !targets.can_write(),
             _ => false,
         };
-        match key.filter(|&key| spot.is_exact && is_there(&self.fetch(&spot.at), key)) {
+        match key.filter(|&key| {
+            spot.is_exact && look(&spot.at, |value, is_listed| is_there(value, is_listed, key))
+        }) {
             Some(key) => spot.at.path.push(key),
             None => spot.is_exact = false,
         }
@@ -143,13 +148,7 @@ impl Memory {
     /// What anything that can be read through a value depends on.
     #[inline]
     pub fn deep(&mut self, value: &Value) -> Node {
-        match &value.kind {
-            _ if !self.log.is_kept() => Node::NONE,
-            Kind::Opaque(targets) if targets.all().is_empty() => {
-                self.log.join(value.via, value.own)
-            }
-            _ => self.search(value, None),
-        }
+        if self.log.is_kept() { self.search(value, None) } else { Node::NONE }
     }
 
     pub fn blur(&mut self, value: &Value) -> Blur {
@@ -163,6 +162,9 @@ impl Memory {
     }
 
     fn search(&mut self, value: &Value, mut targets: Option<&mut Targets>) -> Node {
+        if value.is_plain() {
+            return self.log.join(value.via, value.own);
+        }
         self.searches += 1;
         let (mut nodes, mut open) = (SmallVec::<[Node; 8]>::new(), SmallVec::<[_; 4]>::new());
         let mut seen = SmallVec::<[Pointer; 4]>::new();
@@ -332,4 +334,15 @@ impl Memory {
     pub fn mark(&mut self, at: &Pointer, mark: Mark) {
         self.update(at, |_, value| value.mark = mark);
     }
+}
+
+/// Looks at the value at a pointer, or if that is not listed, at the whole that it is in.
+#[inline]
+fn look<T>(at: &Pointer, see: impl FnOnce(&Value, bool) -> T) -> T {
+    let whole = at.home.value.borrow();
+    let found = at.path.iter().try_fold(&*whole, |value, &key| match &value.kind {
+        Kind::Parts(parts) => parts.get(key).ok_or(value),
+        _ => Err(value),
+    });
+    see(found.unwrap_or_else(|whole| whole), found.is_ok())
 }

@@ -253,8 +253,9 @@ impl<'p> World<'p> {
         to: VariableId,
         from: &[VariableId],
     ) -> Node {
-        if frame.has_result(id) || !frame.program.facts(id).gives_plain || frame.returned.is_some()
-        {
+        let gives_plain =
+            frame.program.facts(id).gives_plain || from.iter().all(|&it| frame.peek(it).is_plain());
+        if frame.has_result(id) || !gives_plain || frame.returned.is_some() {
             return self.conclude(frame, id, to, None, from);
         }
         let nodes = from.iter().map(|&it| self.memory.deep(&frame.take(it)));

@@ -11,6 +11,7 @@ use std::rc::Rc;
 
 /// A value with more parts than this keeps the rest in a map.
 const FEW: usize = 32;
+const ROW: usize = 16;
 /// Past this many, the pointers in a value stand for their whole variables.
 const MOST_EXACT_TARGETS: usize = 8;
 /// Past this many variables, it forgets the earliest that it cannot write to.
@@ -83,7 +84,8 @@ pub struct Targets(Option<Rc<[Pointer]>>);
 #[derive(Clone, Default)]
 pub struct Parts {
     pub few: Vec<(Key, Value)>,
-    pub many: Option<rpds::HashTrieMap<Key, Value>>,
+    /// In rows of neighbours. A copy of the map shares them, so moving a long list costs nothing.
+    pub many: Option<rpds::HashTrieMap<u64, [Option<Value>; ROW]>>,
     /// All that has ever been among `many`, so that no read has to go through them.
     pub of_many: Summary,
     /// What the unlisted parts may point to.
@@ -128,12 +130,22 @@ impl Key {
     /// That of `Some`, `Ok` and `Err`.
     pub const PAYLOAD: Key = Key(0);
 
+    fn split(self) -> (u64, usize) {
+        (self.0 / ROW as u64, self.0 as usize % ROW)
+    }
+
     pub fn of(field: &str) -> Key {
         Key(field.parse().unwrap_or_else(|_| FxBuildHasher.hash_one(field) | 1 << 63))
     }
 }
 
 impl Value {
+    /// Whether it has no parts, and points to nothing.
+    #[inline]
+    pub fn is_plain(&self) -> bool {
+        matches!(&self.kind, Kind::Opaque(targets) if targets.all().is_empty())
+    }
+
     pub fn plain(own: Node) -> Value {
         Value { own, ..Value::default() }
     }
@@ -230,7 +242,8 @@ impl Targets {
 impl Parts {
     pub fn get(&self, key: Key) -> Option<&Value> {
         let few = self.few.iter().find(|it| it.0 == key).map(|it| &it.1);
-        few.or_else(|| self.many.as_ref()?.get(&key))
+        let (row, column) = key.split();
+        few.or_else(|| self.many.as_ref()?.get(&row)?[column].as_ref())
     }
 
     pub fn has_many(&self) -> bool {
@@ -247,11 +260,11 @@ impl Parts {
                 (&mut self.few.last_mut().expect("one was pushed").1, false)
             }
             None => {
-                let many = self.many.get_or_insert_default();
-                if !many.contains_key(&key) {
-                    many.insert_mut(key, new());
+                let (many, (row, column)) = (self.many.get_or_insert_default(), key.split());
+                if !many.contains_key(&row) {
+                    many.insert_mut(row, Default::default());
                 }
-                (many.get_mut(&key).expect("it is there"), true)
+                (many.get_mut(&row).expect("it is there")[column].get_or_insert_with(new), true)
             }
         }
     }
