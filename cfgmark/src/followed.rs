@@ -7,6 +7,7 @@ use crate::deep::{self, TestRun};
 use crate::diagnostic::Diagnostic;
 use crate::objects::lifecycle::Lifecycles;
 use crate::objects::{Classes, Seen, Watch};
+use crate::project::naming::unraw;
 use crate::project::{Function, FunctionId, Project};
 use crate::replay::{Keep, Programs, replay};
 use crate::words::count;
@@ -26,6 +27,8 @@ pub struct Followed<'p> {
     pub checked: FxHashMap<FunctionId, Vec<OpId>>,
     /// The functions that the deep build could not trace.
     pub refused: Vec<FunctionId>,
+    /// Those that it called, sorted.
+    pub called: Vec<FunctionId>,
     pub problems: Vec<Diagnostic>,
     /// Each with the name of its test.
     pub findings: Vec<(String, Diagnostic)>,
@@ -53,17 +56,16 @@ impl<'p> Followed<'p> {
         Followed { classes, lifecycles, problems, ..Followed::default() }
     }
 
-    /// Runs the tests whose names contain `filter`, apart from those that are ignored.
+    /// Runs the tests whose names `is_wanted` holds for, apart from those that are ignored.
     pub fn run(
         &mut self,
         request: deep::Request,
         criteria: &[&Criterion],
-        filter: Option<&str>,
+        is_wanted: impl Fn(&str) -> bool,
     ) -> Result<()> {
         let (project, progress) = (request.project, request.progress);
-        let is_wanted =
-            |test: &deep::Test| !test.is_ignored && filter.is_none_or(|it| test.name.contains(it));
-        let (mut runs, omissions) = request.run(is_wanted)?;
+        let (mut runs, omissions) =
+            request.run(|it| !it.is_ignored && is_wanted(&unraw(&it.name)))?;
         // The longest go first, so that no core is left alone with one at the end.
         runs.sort_by_key(|it| std::cmp::Reverse(it.trace.probes));
         self.refused = project
@@ -93,6 +95,8 @@ impl<'p> Followed<'p> {
                 self.checked.entry(program.function.id).or_default().push(op);
             }
         }
+        self.called =
+            project.functions().map(|it| it.id).filter(|&it| programs.has_met(it)).collect();
         let cut: Vec<&str> =
             runs.iter().filter(|it| it.trace.is_cut_short).map(|it| &*it.test.name).collect();
         if let Some(first) = cut.first() {

@@ -165,6 +165,15 @@ fn unknown_once_untraced_code_has_had_it() {
 }
 
 #[test]
+fn unknown_once_a_loan_of_unknown_type_has_been_changed() {
+    let mut dials = vec![Dial::default(), Dial::default()];
+    let lent = dials.as_mut_slice();
+    lent[1].set();
+    lent.reverse();
+    dials[1].get();
+}
+
+#[test]
 fn unknown_in_a_map() {
     let mut dials = std::collections::HashMap::from([(1, Dial::default())]);
     dials.get_mut(&1).unwrap().set();

@@ -249,7 +249,11 @@ fn follow<'p>(
             (is_built && !run.config.excludes(function)).then(|| recording.reach(function, flow))
         });
     if followed.problems.iter().all(|it| it.severity != Severity::Error) {
-        followed.run(run, &request.criteria, request.filter)?;
+        let callers = recording.callers(&request.functions);
+        followed.run(run, &request.criteria, |name| {
+            request.filter.is_none_or(|it| name.contains(it))
+                && callers.as_ref().is_none_or(|it| it.contains(name))
+        })?;
     }
     Ok(Some(followed))
 }

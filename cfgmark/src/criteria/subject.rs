@@ -111,7 +111,13 @@ impl<'a> Subject<'a> {
     ) -> Coverage {
         match self.followed {
             _ if self.flow.data.is_none() => Limit("cfgmark cannot read its signature").into(),
-            Some((followed, id)) if !followed.refused.contains(&id) => measure(followed, id),
+            Some((followed, id)) if !followed.refused.contains(&id) => {
+                if self.calls.list().is_empty() || followed.called.binary_search(&id).is_ok() {
+                    return measure(followed, id);
+                }
+                Limit("only doctests, ignored tests or a build with other features called it")
+                    .into()
+            }
             _ => Limit("the deeper run could not trace it").into(),
         }
     }

@@ -8,6 +8,8 @@ use cfgmark_flow::data::*;
 #[derive(Clone, Debug, Default)]
 pub struct Changes {
     pub receiver: bool,
+    /// The receiver may change too if it turns out to lie behind `&mut`.
+    pub lent_receiver: bool,
     /// For each argument, whether what it points to may change.
     pub arguments: Vec<bool>,
 }
@@ -26,9 +28,13 @@ impl Types<'_> {
                 ty => lends_mutably(ty),
             }
         });
+        let mut lent_receiver = false;
         let receiver = match &call.callee {
             Callee::Method { receiver, name } => {
-                self.method_changes(receiver, name, call.arguments.len(), &callees, is_sure)
+                let changes =
+                    self.method_changes(receiver, name, call.arguments.len(), &callees, is_sure);
+                lent_receiver = changes.is_none();
+                changes.unwrap_or_default()
             }
             // A closure can hold state of its own. It takes `mut` to call one that changes that.
             Callee::Value(place) => {
@@ -43,9 +49,10 @@ impl Types<'_> {
             }
             Callee::Function { .. } | Callee::Await(_) => false,
         };
-        Changes { receiver, arguments: arguments.collect() }
+        Changes { receiver, lent_receiver, arguments: arguments.collect() }
     }
 
+    /// Nothing if neither the method nor the receiver is known.
     fn method_changes(
         &self,
         receiver: &Place,
@@ -53,28 +60,28 @@ impl Types<'_> {
         count: usize,
         callees: &[&Signature],
         is_sure: bool,
-    ) -> bool {
+    ) -> Option<bool> {
         let own = self.place(receiver);
         let Typed { ty, right } = self.target(own.clone());
         let takes_mutably = |it: &&Signature| lends_mutably(&it.parameters[0]);
         let standard =
             standard::effect(name, count, ty.name().map(|it| &**it)).filter(|_| !is_sure);
         let effect = match (standard, callees.iter().filter(|it| takes_mutably(it)).count()) {
-            (Some(Effect::ChangesInside), _) => return true,
+            (Some(Effect::ChangesInside), _) => return Some(true),
             (None, 0) if is_number(&ty) => Effect::Reads,
             (None, 0) if callees.is_empty() => Effect::Depends,
             (None | Some(Effect::Reads), 0) => Effect::Reads,
             (None | Some(Effect::Changes), some) if some == callees.len() => Effect::Changes,
             _ => Effect::Depends,
         };
-        match (effect, right) {
+        Some(match (effect, right) {
             (Effect::Reads, _) | (_, Right::Frozen) => false,
             // Reading from a slice moves the reference itself on.
             (_, Right::Shared) => own.right == Right::Owned && name.starts_with("read"),
             (Effect::Changes, _) => true,
-            (_, Right::Unknown) => name == "set",
+            (_, Right::Unknown) if name != "set" => return None,
             _ => true,
-        }
+        })
     }
 }
 

@@ -135,6 +135,13 @@ impl Recording {
         self.tracing.covers(function.marks()) || self.compiled.has(function.code.name_id)
     }
 
+    /// The names of the tests that called any of `functions`, if there are some and that is known.
+    pub fn callers(&self, functions: &[Function]) -> Option<HashSet<&str>> {
+        let trees: Option<Vec<_>> = functions.iter().map(|it| self.tree(it.code.id)).collect();
+        let calls = trees.filter(|it| !it.is_empty())?.into_iter().flat_map(|it| &it.calls);
+        calls.map(|call| self.owners[call.owner].test.as_deref()).collect()
+    }
+
     /// What the recorded builds have of a function. Of one that has changed since, it is all.
     pub fn reach(&self, function: Function, flow: &Flow) -> Reach {
         let (id, compiled) = (function.code.id, &self.compiled);

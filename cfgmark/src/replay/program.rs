@@ -59,6 +59,7 @@ pub struct Facts {
     pub is_oracle: bool,
     pub may_jump: bool,
     pub changes_receiver: bool,
+    pub changes_lent_receiver: bool,
     /// The temporaries that it may write through, and the places that they were read from.
     pub lent: Vec<Place>,
     pub model: Model,
@@ -95,6 +96,11 @@ impl<'p> Programs<'p> {
     /// Nothing if the function has no data.
     pub fn get(&self, id: FunctionId) -> Option<&Program<'p>> {
         self.all[id].get_or_init(|| Program::new(self, self.project.function(id))).as_ref()
+    }
+
+    /// Whether any replay has come to the function.
+    pub fn has_met(&self, id: FunctionId) -> bool {
+        self.all[id].get().is_some()
     }
 
     /// Only for a site that a replay gave.
@@ -186,7 +192,8 @@ impl<'p> Program<'p> {
                 let lent = call.arguments.iter().zip(changes.arguments).filter(|it| it.1);
                 facts.lent =
                     lent.filter_map(|it| sources.get(it.0).map(|&it| it.clone())).collect();
-                facts.changes_receiver = changes.receiver;
+                (facts.changes_receiver, facts.changes_lent_receiver) =
+                    (changes.receiver, changes.lent_receiver);
                 facts.owner = match &call.callee {
                     Callee::Function { owner, .. } => owner.clone(),
                     Callee::Method { receiver, .. } => {

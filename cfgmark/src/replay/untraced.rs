@@ -3,7 +3,7 @@
 //! The result of such a call depends on all that can be reached from its receiver and arguments,
 //! and on what any traced callback gave it. So does all that it was lent mutably.
 
-use super::memory::Blur;
+use super::memory::{Blur, Spot};
 use super::value::*;
 use super::{Certainty, Frame, Node, World};
 use cfgmark_flow::data::*;
@@ -71,7 +71,7 @@ impl<'p> World<'p> {
         }
         let values: Vec<Value> = arguments.iter().map(|&it| frame.take(it)).collect();
         values.iter().for_each(|it| self.memory.add_blur(&mut blur, it));
-        let given = blur.targets.clone();
+        let (given, mut holds_loan) = (blur.targets.clone(), false);
         let receiver = callee.and_then(Callee::place).map(|place| {
             let spot = self.target(frame, place);
             let is_temporary =
@@ -79,6 +79,7 @@ impl<'p> World<'p> {
             let lends = facts.model.lends() || !(is_temporary || facts.changes_receiver);
             let hold = if facts.model.lends() { Hold::Mutable } else { Hold::Shared };
             let own = self.memory.load(&spot);
+            holds_loan = matches!(&own.kind, Kind::Opaque(targets) if targets.can_write());
             self.memory.add_blur(&mut blur, &own);
             if lends {
                 blur.targets.add(&Targets::one(Pointer {
@@ -90,12 +91,16 @@ impl<'p> World<'p> {
         });
         blur.node = frame.stamp(&mut self.memory, id, [blur.node, Node::NONE]);
 
+        let changes = |spot: &Spot| {
+            let is_lent = spot.is_lent && spot.at.hold == Hold::Mutable;
+            facts.changes_receiver || (facts.changes_lent_receiver && (is_lent || holds_loan))
+        };
         let change = Blur { node: blur.node, targets: given };
         match receiver {
             Some(spot) if facts.model.changes_inside() => {
                 self.memory.smear(&spot.at, &change, Hold::Shared)
             }
-            Some(spot) if facts.changes_receiver && !facts.model.lends() => {
+            Some(spot) if changes(&spot) && !facts.model.lends() => {
                 self.memory.smear(&spot.at, &change, Hold::Mutable)
             }
             _ => {}
