@@ -102,6 +102,16 @@ fn static_and_dynamic_slices_tell_apart_fields_callers_and_what_references_point
 }
 
 #[test]
+fn a_line_that_makes_no_value_depends_on_the_choices_that_lead_to_it() {
+    let code = "#[test]\nfn stops() {\nlet limit = 2;\nlet _other = 3;\nfor n in 0..9 {\nif n == limit {\nbreak;\n}\n}\nif limit > 1 {\nunreachable!()\n}\n}";
+    let project = Project::library("2021", code);
+    for test in ["", "stops"] {
+        assert_eq!(lines(&slice(&project, &format!("{test} --at lib.rs:7"))), [3, 5, 6, 7]);
+        assert_eq!(lines(&slice(&project, &format!("{test} --at lib.rs:11"))), [3, 10, 11]);
+    }
+}
+
+#[test]
 fn the_one_failing_test_is_cut_into_phases_that_can_be_gone_into() {
     let project = Project::library("2021", PHASED);
     let whole = slice(&project, "--depth 2");

@@ -25,9 +25,9 @@ pub struct Frame<'p> {
     pub(super) closure: Option<Rc<Made>>,
     slots: Vec<Slot>,
     /// The latest time that each of its choices was made.
-    pub(super) choices: Vec<Node>,
+    pub choices: Vec<Node>,
     /// What made it be called.
-    pub(super) called_by: Node,
+    pub called_by: Node,
     /// The latest macro that could have jumped.
     pub(super) doubt: Node,
     /// What its latest choice went by, without what made it be reached.

@@ -13,7 +13,7 @@ use crate::replay::{Frame, Keep, Node, Programs, Replayed, Watcher, World, repla
 use crate::words::{count, grouped};
 use anyhow::Result;
 use cfgmark_flow::data::{Action, OpId, Place};
-use cfgmark_flow::{Event, Id, Table};
+use cfgmark_flow::{Event, Id, StatementId, Table};
 use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashMap;
 
@@ -167,7 +167,10 @@ impl<'p> Watcher<'p> for Watch<'_, 'p> {
     fn before(&mut self, world: &mut World<'p>, frame: &mut Frame<'p>, op: OpId) {
         self.phases.iter_mut().for_each(|it| it.before(frame, op, world.memory.log.now()));
         let action = &frame.program.data.ops[op].action;
-        if matches!(action, Action::Call(_) | Action::Opaque { .. }) && !frame.has_result(op) {
+        if matches!(action, Action::Call(_) | Action::Opaque { .. })
+            && !frame.has_result(op)
+            && !frame.program.facts(op).is_async
+        {
             self.untraced.add(frame.program.site(op));
         }
         if let Some(line) = self.line.as_mut().filter(|it| it.is_at(frame, op)) {
@@ -178,7 +181,10 @@ impl<'p> Watcher<'p> for Watch<'_, 'p> {
     #[inline]
     fn passed(&mut self, world: &mut World<'p>, frame: &mut Frame<'p>, event: Event, node: Node) {
         match event {
-            Event::Statement(id) => self.ran[frame.program.function.id].grow_and_insert(id.index()),
+            Event::Statement(id) => {
+                self.ran[frame.program.function.id].grow_and_insert(id.index());
+                self.line.iter_mut().for_each(|it| it.came_to(frame, id));
+            }
             Event::Op(op) => {
                 if frame.program.facts(op).test.is_some() {
                     self.last_choice = node;
@@ -205,6 +211,19 @@ impl<'p> Watcher<'p> for Watch<'_, 'p> {
 impl<'p> LineWatch<'_, 'p> {
     fn is_at(&self, frame: &Frame, op: OpId) -> bool {
         frame.program.function.id == self.start.program.function.id && self.start.has(op)
+    }
+
+    fn came_to(&mut self, frame: &Frame, statement: StatementId) {
+        let is_own = frame.program.function.id == self.start.program.function.id;
+        let Some((_, deciders)) = self.start.jump.filter(|it| is_own && it.0 == statement) else {
+            return;
+        };
+        self.times += 1;
+        if self.wanted.is_none_or(|it| it == self.times) {
+            let numbers = deciders.iter().filter_map(|&it| frame.program.facts(it).test);
+            self.roots =
+                vec![numbers.map(|it| frame.choices[it as usize]).fold(frame.called_by, Node::max)];
+        }
     }
 
     fn is_wanted(&self, frame: &Frame) -> bool {
@@ -257,7 +276,7 @@ impl<'p> LineWatch<'_, 'p> {
         let time = self.wanted.unwrap_or(times);
         if !(1..=times).contains(&time) {
             let (test, program) = (&run.test.name, self.start.program);
-            let place = program.function.file.text.place(program.data.ops[self.start.ops[0]].span);
+            let place = program.function.file.text.place(self.start.span);
             let error = match times {
                 0 => Diagnostic::error(format!("`{test}` does not run this line"))
                     .help(format!("`cfgmark who {place}` lists the tests that do")),

@@ -2,12 +2,13 @@
 
 use super::lines;
 use super::model::{self, Line, What};
+use crate::data::control;
 use crate::diagnostic::Diagnostic;
 use crate::project::File;
 use crate::replay::{Program, Programs};
 use crate::words::likeliest;
 use cfgmark_flow::data::*;
-use cfgmark_flow::{Position, Span};
+use cfgmark_flow::{Event, Position, Span, StatementId};
 use rustc_hash::FxHashSet;
 
 pub struct Start<'p> {
@@ -15,6 +16,10 @@ pub struct Start<'p> {
     pub line: usize,
     /// Its operations, sorted.
     pub ops: Vec<OpId>,
+    /// If it has none, as with `break`: its statement, and the choices that lead to that.
+    pub jump: Option<(StatementId, &'p [OpId])>,
+    /// Its first operation, or that statement.
+    pub span: Span,
     /// As it was written, and what it names. Its value is the one that the line leaves.
     pub variable: Option<(String, Place)>,
     /// The temporaries whose values leave the line, or are handed to a call that gives nothing.
@@ -42,18 +47,41 @@ impl<'p> Start<'p> {
                 (it, Vec::from_iter(ops_to_start_from(it).filter(|&op| test(it, op))))
             })
         });
-        let Some((program, ops)) = found.find(|it| !it.1.is_empty()) else {
+        let found = found
+            .find(|it| !it.1.is_empty())
+            .map(|(program, ops)| (program, program.data.ops[ops[0]].span, ops, None));
+        let jump = || {
+            all().find_map(|program| {
+                let jump = jump_on(program, line)?;
+                Some((program, program.flow.statements[jump.0], Vec::new(), Some(jump)))
+            })
+        };
+        let Some((program, span, ops, jump)) = found.or_else(jump) else {
             around.iter().try_for_each(|it| it.flow().map(drop))?;
             let error = Diagnostic::error(format!("nothing is worked out at {name}:{line}"));
             let error = match source.offset(Position { line, column: 1 }) {
                 Some(at) => error.at(file.text.place(Span::at(at)), ""),
                 None => error.note("note", "the file has no such line"),
             };
-            return Err(error.help("give a line in a function that reads or writes a value"));
+            return Err(error.help("give a line that has a statement or a choice on it"));
         };
-        let mut start =
-            Start { program, line, results: results(program, &ops), ops, variable: None };
+        let mut start = Start {
+            program,
+            line,
+            results: results(program, &ops),
+            ops,
+            jump,
+            span,
+            variable: None,
+        };
         if let Some(written) = variable {
+            if jump.is_some() {
+                let error =
+                    Diagnostic::error("this line reads no variable").at(file.text.place(span), "");
+                return Err(
+                    error.help("leave out `--variable`, or give a line that works something out")
+                );
+            }
             start.variable = Some((written.to_owned(), start.place(written)?));
         }
         Ok(start)
@@ -79,7 +107,7 @@ impl<'p> Start<'p> {
         let visible = data.variables.ids().filter(|&it| self.can_see(it));
         let visible: Vec<_> =
             visible.filter_map(|it| Some((it, &**data.variables[it].name.as_ref()?))).collect();
-        let span = data.ops[self.ops[0]].span;
+        let span = self.span;
         let error =
             |text| Diagnostic::error(text).at(self.program.function.file.text.place(span), "");
         let Some(&(root, _)) = visible.iter().rfind(|it| it.1 == name) else {
@@ -103,7 +131,7 @@ impl<'p> Start<'p> {
         if variable.body != program.body {
             return program.own().captures.contains(&id);
         }
-        let at = program.data.ops[self.ops[0]].span.start;
+        let at = self.span.start;
         let around = program.flow.statements.rows().iter().filter(|it| it.contains(variable.span));
         let statement = around.min_by_key(|it| it.end - it.start);
         let Some(statement) = statement.filter(|_| variable.origin == Origin::Local) else {
@@ -125,7 +153,20 @@ impl<'p> Start<'p> {
     }
 }
 
-/// Without those that only hand on the value of an `if`, a `match` or a block.
+fn jump_on<'p>(program: &'p Program, line: usize) -> Option<(StatementId, &'p [OpId])> {
+    let (control, source) = (&program.control, &program.function.file.text.source);
+    let mut events =
+        control.runs.iter().flat_map(|(id, run)| run.events.iter().map(move |it| (id, it)));
+    events.find_map(|(run, event)| match *event {
+        Event::Statement(id) if source.line(program.flow.statements[id].start) == line => {
+            Some((id, &control.deciders[run][..]))
+        }
+        _ => None,
+    })
+}
+
+/// Without those that no call comes to, or that only hand on the value of an `if`, a `match` or a
+/// block.
 fn ops_to_start_from(program: &Program) -> impl Iterator<Item = OpId> {
     let hands_on = |op: &Op| {
         let source = &program.function.file.text.source;
@@ -133,7 +174,8 @@ fn ops_to_start_from(program: &Program) -> impl Iterator<Item = OpId> {
             && source.line(op.span.start) != source.line(op.span.end)
             && !lines::is_plain(program, op.span)
     };
-    program.own_ops().filter(move |it| !hands_on(it.1)).map(|it| it.0)
+    let live: FxHashSet<OpId> = program.control.runs.rows().iter().flat_map(control::ops).collect();
+    program.own_ops().filter(move |it| live.contains(&it.0) && !hands_on(it.1)).map(|it| it.0)
 }
 
 fn results(program: &Program, ops: &[OpId]) -> FxHashSet<VariableId> {

@@ -59,6 +59,8 @@ pub fn of_source<'p>(
 fn from_line(search: &mut Search, start: &Start) -> Origin {
     let at = search.inquire(start.program.function.id, Goal::Open);
     let code = search.code(at);
+    search.need_call(at);
+    start.jump.iter().flat_map(|it| it.1).for_each(|&it| search.use_all(at, it));
     for &op in &start.ops {
         let Some(&(run, before)) = code.before.get(&op) else { continue };
         let (action, after) = (&start.program.data.ops[op].action, (run, before + 1));

@@ -234,6 +234,11 @@ impl<'a, 'p> Search<'a, 'p> {
         }
     }
 
+    /// Whether its function is called at all matters.
+    pub fn need_call(&mut self, at: InquiryId) {
+        self.need(at, Need::Call);
+    }
+
     fn need(&mut self, at: InquiryId, need: Need) {
         let inquiry = &mut self.inquiries[at];
         if inquiry.needs.contains(&need) {
@@ -252,7 +257,7 @@ impl<'a, 'p> Search<'a, 'p> {
     fn marked(&mut self, at: InquiryId, op: OpId) {
         let code = self.code(at);
         self.sites.add(code.program.site(op));
-        self.need(at, Need::Call);
+        self.need_call(at);
         code.deciders(op).for_each(|it| self.use_all(at, it));
         for &callback in &self.calls.of(code.program, op).callbacks {
             self.ask_all(at, op, callback);
