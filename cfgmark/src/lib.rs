@@ -32,7 +32,7 @@ pub mod replay;
 mod report;
 mod required;
 mod run;
-pub mod slice;
+mod slice;
 mod steps;
 mod story;
 mod study;

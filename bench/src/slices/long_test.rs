@@ -26,10 +26,10 @@ pub fn sort(values: &mut [u64], start: usize, end: usize) {
 #[test]
 fn sorts() {
     let (mut state, mut values) = (1, Vec::new());
-    for _ in 0..70_000 {
+    for _ in 0..90_000 {
         values.push(next(&mut state));
     }
-    sort(&mut values, 0, 70_000);
+    sort(&mut values, 0, 90_000);
     let mut falls = 0;
     for at in 1..values.len() {
         falls += u32::from(values[at - 1] > values[at]);

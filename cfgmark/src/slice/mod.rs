@@ -3,7 +3,6 @@
 //! Every kind of slice is a set of operations. People are shown the statements that those are in.
 
 mod dynamic;
-mod failure;
 mod lines;
 pub mod model;
 mod phases;
@@ -12,7 +11,6 @@ mod statically;
 mod view;
 
 pub use dynamic::{Question, of_run};
-pub use failure::{Member, of_failure};
 pub use phases::{Focus, Scope};
 pub use start::Start;
 pub use statically::of_source;

@@ -1,6 +1,7 @@
 //! Which of the workspace's functions each operation may run. It goes by names, and by the types
 //! that the source spells out.
 
+use super::macros::Macros;
 use crate::data::{Types, is_number};
 use crate::project::{Function, FunctionId};
 use crate::replay::{Program, Programs, STANDARD};
@@ -29,6 +30,7 @@ pub struct Reach {
 
 struct Resolver<'a, 'p> {
     by_name: &'a FxHashMap<&'p str, Vec<(Function<'p>, &'p Signature)>>,
+    macros: &'a Macros<'p>,
     program: &'a Program<'p>,
     types: Types<'p>,
 }
@@ -47,10 +49,11 @@ impl Calls {
                 by_name.entry(&*signature.name).or_default().push((function, signature));
             }
         }
+        let macros = &Macros::of(programs.project);
         let each = functions.par_iter().map(|&function| {
             let program = programs.get(function.id).filter(|_| is_wanted(function))?;
             let types = Types::new(program.data, programs.declared);
-            let resolver = Resolver { by_name: &by_name, program, types };
+            let resolver = Resolver { by_name: &by_name, macros, program, types };
             let all = program.own_ops().map(|(id, op)| (id, resolver.reach(id, op)));
             Some(all.filter(|it| it.1.callees.len() + it.1.callbacks.len() > 0).collect())
         });
@@ -95,7 +98,7 @@ pub fn works_inside(program: &Program, id: OpId, op: &Op) -> bool {
 impl<'p> Resolver<'_, 'p> {
     fn named(&self, name: &str) -> impl Iterator<Item = (Function<'p>, &'p Signature)> + Clone {
         let all = self.by_name.get(name).into_iter().flatten().copied();
-        all.filter(|it| self.program.is_test_code || !it.0.marks().test_code)
+        all.filter(|it| self.program.is_test_code || it.1.is_of_trait || !it.0.marks().test_code)
     }
 
     fn reach(&self, id: OpId, op: &Op) -> Reach {
@@ -109,7 +112,7 @@ impl<'p> Resolver<'_, 'p> {
             let own = ty.name().filter(|it| self.types.declared.has_type(it));
             let mut names = hidden_methods(&op.action, &self.types);
             if matches!(op.action, Action::Call(_)) && own.is_some() {
-                names.push("next");
+                names.extend(["next", "deref"]);
             }
             let is_made = |name: &str| name.starts_with("from") || name == "try_from";
             for name in names.into_iter().filter(|it| is_made(it) || !is_plain(&ty)) {
@@ -119,6 +122,14 @@ impl<'p> Resolver<'_, 'p> {
                 let all = self.named(name).filter(|it| it.1.is_of_trait && fits(it.1));
                 reach.callbacks.extend(all.map(|it| it.0.id));
             }
+        }
+        if let Action::Opaque { .. } = op.action {
+            let names = self
+                .macros
+                .called_by(&self.program.function.file.text.source.text()[op.span.range()]);
+            reach
+                .callbacks
+                .extend(names.into_iter().flat_map(|it| self.named(it)).map(|it| it.0.id));
         }
         reach.callbacks.extend(operands.iter().flat_map(|it| self.function_value(it.root)));
         reach

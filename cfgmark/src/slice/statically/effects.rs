@@ -189,7 +189,9 @@ impl Links<'_, '_> {
                     add(self.through(Spot::of(to), false), Cause::Aliased);
                 }
             }
-            Action::Opaque { from, named, .. } if facts.may_jump => {
+            Action::Opaque { from, named, .. }
+                if facts.may_jump || !self.calls.of(self.program, id).callbacks.is_empty() =>
+            {
                 for &variable in named.iter().chain(from) {
                     let may_lend = matches!(
                         self.types.of(variable),

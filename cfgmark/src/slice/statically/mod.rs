@@ -3,6 +3,7 @@
 mod calls;
 mod code;
 mod effects;
+mod macros;
 mod parts;
 mod search;
 mod steps;
