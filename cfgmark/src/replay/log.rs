@@ -24,6 +24,7 @@ pub struct Log {
 impl Node {
     pub const NONE: Node = Node(0);
 
+    #[inline]
     pub fn index(self) -> usize {
         self.0 as usize
     }

@@ -70,15 +70,17 @@ pub fn of_run<'p>(
     let mut members = FixedBitSet::with_capacity(
         watch.phases.as_ref().map_or(0, |_| replayed.log.now().index() + 1),
     );
-    let mut is_of_statement = FxHashMap::default();
+    let mut of_statements = Sites::default();
     let mut unmet = roots.iter().rev().peekable();
     replayed.log.sweep(&roots, |node, site, _| {
-        site.into_iter().for_each(|it| sites.add(it));
-        if let Some(site) = site.filter(|_| watch.phases.is_some()) {
-            let is_member = is_of_statement
-                .entry(site)
-                .or_insert_with(|| view::first_line(programs, site).is_some());
-            members.set(node.index(), *is_member);
+        if let Some(site) = site.filter(|&it| !sites.has(it)) {
+            sites.add(site);
+            if view::first_line(programs, site).is_some() {
+                of_statements.add(site);
+            }
+        }
+        if watch.phases.is_some() && site.is_some_and(|it| of_statements.has(it)) {
+            members.insert(node.index());
         }
         while unmet.next_if(|&&root| root >= node).is_some() {
             site.into_iter().for_each(|it| starts.add(it));
