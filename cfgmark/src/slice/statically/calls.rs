@@ -123,6 +123,17 @@ impl<'p> Resolver<'_, 'p> {
                 reach.callbacks.extend(all.map(|it| it.0.id));
             }
         }
+        // A derived `default` calls those of the fields.
+        if matches!(&op.action, Action::Call(call) if !reach.is_sure && call.callee.name().is_some_and(|it| &**it == "default"))
+            && self
+                .program
+                .facts(id)
+                .owner
+                .as_ref()
+                .is_some_and(|it| self.types.declared.has_type(it))
+        {
+            reach.callbacks.extend(self.named("default").map(|it| it.0.id));
+        }
         if let Action::Opaque { .. } = op.action {
             let names = self
                 .macros
