@@ -89,7 +89,7 @@ pub fn works_inside(program: &Program, id: OpId, op: &Op) -> bool {
     let facts = program.facts(id);
     facts.model.changes_inside()
         || match call.callee.name().map_or("", |it| &**it) {
-            "borrow_mut" | "lock" => true,
+            "borrow_mut" | "lock" | "write" => call.arguments.is_empty(),
             "set" | "replace" | "take" => facts.owner.as_deref() == Some("Cell"),
             _ => false,
         }
