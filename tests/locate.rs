@@ -250,3 +250,35 @@ fn b_panics() { assert!(is_first()); }
         .exits_with(2)
         .says("failed, and none of its tests fails alone");
 }
+
+#[test]
+fn each_line_of_a_long_expression_answers_for_its_own_part() {
+    let code = "\
+pub fn mean(a: u32, b: u32) -> u32 {
+    (a + b)
+        % 2
+}
+pub fn is_small(n: u32) -> bool {
+    n > 0
+        || n < 10
+}
+pub fn pick(items: &[u32], n: u32) -> u32 {
+    let at = if is_small(n) { 5 } else { 0 };
+    std::cmp::max(
+        n,
+        items[at],
+    )
+}
+#[test]
+fn picks() { assert_eq!(pick(&[70], 50), 70); }
+#[test]
+fn means() { assert_eq!(mean(2, 4), 3); }
+";
+    let project = Project::library("2021", code);
+    let found = locate(&project, &["--lib", "means"], 1);
+    assert_eq!(suspect(&found, 3)["signals"]["slice"], 1.0);
+    let found = locate(&project, &["--lib", "picks"], 1);
+    assert_eq!(suspect(&found, 7)["signals"]["feeds_cure"], 1.0);
+    assert_eq!(suspect(&found, 13)["signals"]["panic"], 1.0);
+    assert_eq!(suspect(&found, 13)["signals"]["feeds_cure"], 0.0);
+}

@@ -10,9 +10,11 @@ const MOMENTUM: f64 = 0.9;
 /// happen to have little use for, and tames one that they happen to like.
 const PULL: f64 = 0.004;
 const PLAIN_WEIGHT: f64 = 1.0;
+/// So every signal can at least break a tie.
+const LEAST_WEIGHT: f64 = 0.2;
 
 /// Takes a line's chance of being the faulty one to grow exponentially with its weighted terms, and
-/// climbs to the weights under which the real faults are likeliest. None may be negative.
+/// climbs to the weights under which the real faults are likeliest.
 pub fn fit(faults: &[Caught]) -> [f64; TERMS] {
     let cases = faults.iter().filter_map(|it| Some((score::terms(&it.lines), it.faulty?)));
     let cases = Vec::from_iter(cases);
@@ -31,7 +33,7 @@ pub fn fit(faults: &[Caught]) -> [f64; TERMS] {
         }
         for ((weight, speed), slope) in weights.iter_mut().zip(&mut speeds).zip(slopes) {
             *speed = MOMENTUM * *speed + PACE * slope;
-            *weight = (*weight + *speed).max(0.0);
+            *weight = (*weight + *speed).max(LEAST_WEIGHT);
         }
     }
     weights.map(|it| (it * 10.0).round() / 10.0)

@@ -6,6 +6,7 @@ use super::lines::Line;
 use super::score::Signals;
 use super::spectrum::{Row, Spectrum, Tally};
 use crate::divert::{Cure, Cures};
+use crate::project::FunctionId;
 use crate::words::{Words, count};
 use cfgmark_flow::Id;
 use std::collections::BTreeSet;
@@ -22,6 +23,8 @@ pub struct Evidence<'a> {
     /// For each run that has a nearest passing one, that test and the lines where they differ.
     pub differences: Vec<(TestId, BTreeSet<Line>)>,
     pub cures: &'a Cures<'a>,
+    /// As in [`Followed::predicates`].
+    pub predicates: BTreeSet<(FunctionId, Line)>,
     /// The lines whose choices were diverted.
     pub diverted: BTreeSet<Line>,
 }
@@ -62,6 +65,18 @@ impl Evidence<'_> {
             let near = near.filter_map(|it| Some(part(it) * fading(away(it)? as f64)));
             signals.near_cure = Some(near.fold(0.0, f64::max));
         }
+        if !self.diverted.is_empty() && !self.followed.failing.is_empty() {
+            let is_fed = |cure: &&Cure| {
+                let mut lines = cure.spans.iter().map(|&it| Line::at(cure.function, it));
+                lines.any(|it| self.predicates.contains(&(row.function.id, it)))
+            };
+            let best = found.iter().filter(is_fed).min_by(|a, b| part(b).total_cmp(&part(a)));
+            signals.feeds_cure = Some(best.map_or(0.0, part));
+            reasons.extend(best.map(|cure| {
+                let words = Words::new("its function helps to make a choice, and ");
+                words.and(&self.who_passes(cure)).text(" when ").and(&cure.words)
+            }));
+        }
         if !self.diverted.contains(&line) {
             return;
         }
@@ -70,17 +85,22 @@ impl Evidence<'_> {
         signals.harmless_cure = Some(own.clone().map(harmless).fold(0.0, f64::max));
         let worth = |cure: &Cure| part(cure) + harmless(cure);
         let Some(best) = own.min_by(|a, b| worth(b).total_cmp(&worth(a))) else { return };
-        let who = match (&best.cured[..], self.tests.of_owner(best.cured[0])) {
-            ([_], Some(test)) => Words::default().code(&self.tests.all[test].name).text(" passes"),
-            (all, _) => Words::new(format!("{} of {asked} failing tests tried pass", all.len())),
-        };
         let others = match best.spared {
             Some((spared, all @ 1..)) => {
                 format!(" (it breaks {} of {} tried)", all - spared, count(all, "passing test"))
             }
             _ => String::new(),
         };
-        reasons.push(who.text(" when ").and(&best.words).text(others));
+        reasons.insert(0, self.who_passes(best).text(" when ").and(&best.words).text(others));
+    }
+
+    fn who_passes(&self, cure: &Cure) -> Words {
+        match (cure.cured.len(), self.tests.of_owner(cure.cured[0])) {
+            (1, Some(test)) => Words::default().code(&self.tests.all[test].name).text(" passes"),
+            (some, _) => {
+                Words::new(format!("{some} of {} failing tests tried pass", self.cures.asked))
+            }
+        }
     }
 
     fn by_panics(&self, line: Line, row: &Row, Charge { signals, reasons }: &mut Charge) {

@@ -3,18 +3,19 @@
 use super::Job;
 use super::align::Alignment;
 use super::cases::{TestId, Tests};
-use super::course::Course;
+use super::course::{Course, Site};
 use super::lines::Line;
 use super::spectrum::Spectrum;
 use crate::deep::{self, TestRun};
 use crate::harness::Outcome;
+use crate::project::FunctionId;
 use crate::project::naming::unraw;
 use crate::replay::{Keep, Log, Node, Programs, replay};
 use crate::words::Words;
 use anyhow::Result;
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
-use std::collections::BTreeMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 const MOST_FAILING: usize = 3;
@@ -52,6 +53,21 @@ pub struct PassingRun {
     pub course: Course,
     /// What its assertions depend on.
     pub checked: Slice,
+}
+
+impl Followed {
+    /// Each function that a failing run called to make a choice, with the line of that call.
+    pub fn predicates(&self, programs: &Programs) -> BTreeSet<(FunctionId, Line)> {
+        let steps = self.failing.iter().flat_map(|it| it.course.steps.rows());
+        let sites: FxHashSet<Site> = steps.map(|it| it.site).collect();
+        let calls = sites.into_iter().filter_map(|site| {
+            let Site::Call(callee, Some(site)) = site else { return None };
+            let (program, op) = programs.site(site);
+            program.data.ops[op].predicate?;
+            Some((callee, Line::of_op(program.function, program.flow, op)?))
+        });
+        calls.collect()
+    }
 }
 
 /// `failing` has the shortest first. Adds to `missing` what could not be had.

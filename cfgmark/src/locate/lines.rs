@@ -2,7 +2,7 @@
 
 use crate::project::Function;
 use cfgmark_flow::data::{Action, OpId};
-use cfgmark_flow::{Event, Fingerprint, Flow, Span};
+use cfgmark_flow::{Event, Fingerprint, Flow, Source, Span};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Line {
@@ -28,6 +28,15 @@ impl Line {
         Some(Line::at(function, span))
     }
 
+    /// Of the `&&` or `||` after a condition, which is at work even if what follows it is skipped.
+    pub fn of_short_circuit(function: Function, flow: &Flow, event: Event) -> Option<Line> {
+        let Event::Condition(id, _) = event else { return None };
+        let source = &function.file.text.source;
+        let start = operator_after(source, flow.conditions[id].span);
+        let is_one = ["&&", "||"].iter().any(|it| source.text()[start..].starts_with(it));
+        is_one.then(|| Line::at(function, Span::at(start)))
+    }
+
     /// Nothing for what no statement does, such as binding a parameter.
     pub fn of_op(function: Function, flow: &Flow, op: OpId) -> Option<Line> {
         let (data, source) = (&flow.data.as_ref()?.0, &function.file.text.source);
@@ -37,10 +46,19 @@ impl Line {
         let start = match &op.action {
             Action::Compute { from, method: Some(_), .. } if from.len() == 2 => {
                 let left = data.variables[from[0]].span;
-                if op.span.contains(left) { source.next_token(left.end) } else { op.span.start }
+                if op.span.contains(left) { operator_after(source, left) } else { op.span.start }
             }
             _ => op.span.start,
         };
         (!source.text()[start..].starts_with('}')).then(|| Line::at(function, Span::at(start)))
     }
+}
+
+/// Where the first token after `operand` is that does not close parentheses.
+fn operator_after(source: &Source, operand: Span) -> usize {
+    let mut start = source.next_token(operand.end);
+    while source.text()[start..].starts_with(')') {
+        start = source.next_token(start + 1);
+    }
+    start
 }

@@ -112,6 +112,7 @@ impl<'p> Job<'p> {
             followed: &followed,
             differences: differences.collect(),
             cures: &cures,
+            predicates: followed.predicates(programs),
             diverted: cures.tried.iter().map(|it| Line::at(it.0, it.1)).collect(),
         };
         let ranked = rank(&evidence);

@@ -35,29 +35,32 @@ pub struct Signals {
     pub harmless_cure: Option<f64>,
     /// The best cure in its function, and less for each line between them.
     pub near_cure: Option<f64>,
+    /// The best cure at a choice that goes by what its function returns.
+    pub feeds_cure: Option<f64>,
     /// How many operations it has.
     pub operations: u32,
 }
 
-pub const TERMS: usize = 14;
+pub const TERMS: usize = 15;
 
 /// What each term of a score is called, and how much it counts. `cfgmark-bench locate --tune`
 /// gives the weights.
 pub const WEIGHTS: [(&str, f64); TERMS] = [
-    ("failing", 2.0),
-    ("line_ochiai", 3.0),
+    ("failing", 3.2),
+    ("line_ochiai", 2.3),
     ("link_ochiai", 3.0),
-    ("only_failing", 0.5),
-    ("difference", 0.5),
-    ("slice", 1.0),
-    ("closeness", 1.0),
-    ("unchecked", 0.5),
-    ("fresh", 0.5),
-    ("panic", 1.0),
-    ("cure", 1.0),
+    ("only_failing", 2.7),
+    ("difference", 0.2),
+    ("slice", 0.2),
+    ("closeness", 0.8),
+    ("unchecked", 1.3),
+    ("fresh", 0.9),
+    ("panic", 2.1),
+    ("cure", 1.8),
     ("harmless_cure", 1.0),
-    ("near_cure", 0.5),
-    ("operations", 1.0),
+    ("near_cure", 1.8),
+    ("feeds_cure", 2.1),
+    ("operations", 2.8),
 ];
 
 /// A line with this many operations is half as likely a place for a fault as the longest.
@@ -82,6 +85,7 @@ pub fn terms(lines: &[Signals]) -> Vec<[f64; TERMS]> {
             it.cure,
             it.harmless_cure,
             it.near_cure,
+            it.feeds_cure,
             Some(f64::from(it.operations) / (f64::from(it.operations) + MIDDLING)),
         ]
         .map(Option::unwrap_or_default)

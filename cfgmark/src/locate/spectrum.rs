@@ -1,6 +1,6 @@
 //! Which tests ran each line, and which took each outcome of its choices.
 
-use super::cases::{TestId, Tests};
+use super::cases::{Failure, TestId, Tests};
 use super::lines::Line;
 use crate::calls::Calls;
 use crate::project::Function;
@@ -40,6 +40,12 @@ pub struct Tally {
     /// Among the passing ones.
     pub coincidental: usize,
     all_failing: usize,
+}
+
+impl<'p> Row<'p> {
+    fn new(function: Function<'p>) -> Row<'p> {
+        Row { function, tests: FixedBitSet::new(), outcomes: Vec::new(), operations: 0 }
+    }
 }
 
 impl Tally {
@@ -82,20 +88,34 @@ impl<'p> Spectrum<'p> {
                 .for_each(|(it, more)| steps[it] = more.saturating_add(steps[it]));
             let words = Steps::new(flow);
             for (event, takers) in events {
-                let new = || {
-                    let (tests, outcomes, operations) = Default::default();
-                    Row { function, tests, outcomes, operations }
-                };
+                let new = || Row::new(function);
                 if let Some(line) = Line::of_event(function, flow, event) {
                     let row = lines.entry(line).or_insert_with(new);
                     row.tests.union_with(&takers);
                     row.operations += u32::from(matches!(event, Event::Op(_)));
+                }
+                if let Some(line) = Line::of_short_circuit(function, flow, event) {
+                    lines.entry(line).or_insert_with(new).tests.union_with(&takers);
                 }
                 if let Some((span, words)) = outcome(&words, event) {
                     let row = lines.entry(Line::at(function, span)).or_insert_with(new);
                     row.tests.union_with(&takers);
                     row.outcomes.push((words, takers));
                 }
+            }
+        }
+        // The records show a statement that panics only as far as its start.
+        for (id, test) in tests.all.iter() {
+            let Some(Failure::Panicked(panic)) = &test.failure else { continue };
+            let mut in_file = functions.iter().filter(|it| it.file.text.name == panic.file);
+            let holds = |it: &&Function| {
+                let [first, last] =
+                    [it.code.span.start, it.code.span.end].map(|at| it.file.text.source.line(at));
+                (first..=last).contains(&panic.line)
+            };
+            if let Some(&function) = in_file.find(holds) {
+                let line = Line { file: function.file.id, number: panic.line };
+                lines.entry(line).or_insert(Row::new(function)).tests.grow_and_insert(id.index());
             }
         }
         let mut marks = tests.all.with(FixedBitSet::new());
