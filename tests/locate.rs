@@ -276,7 +276,7 @@ fn means() { assert_eq!(mean(2, 4), 3); }
 ";
     let project = Project::library("2021", code);
     let found = locate(&project, &["--lib", "means"], 1);
-    assert_eq!(suspect(&found, 3)["signals"]["slice"], 1.0);
+    assert_eq!(suspect(&found, 3)["signals"]["operations"], 1);
     let found = locate(&project, &["--lib", "picks"], 1);
     assert_eq!(suspect(&found, 7)["signals"]["feeds_cure"], 1.0);
     assert_eq!(suspect(&found, 13)["signals"]["panic"], 1.0);
