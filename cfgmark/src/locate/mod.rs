@@ -122,7 +122,7 @@ impl<'p> Job<'p> {
         Ok(located)
     }
 
-    /// The first two counts are of failing tests: those that ran no traced code, and doctests.
+    /// The first two counts are of failing tests: those with no readable call, and doctests.
     fn note_gaps(
         &self,
         functions: &[Function],
@@ -136,7 +136,10 @@ impl<'p> Job<'p> {
         let gaps = [
             (
                 idle > 0,
-                format!("anything on {} that ran no traced code", count(idle, "failing test")),
+                format!(
+                    "anything on {} with no readable call of traced code",
+                    count(idle, "failing test")
+                ),
             ),
             (
                 doctests > 0,
