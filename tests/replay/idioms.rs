@@ -246,8 +246,22 @@ fn text() -> u32 {
     text.len() as u32
 }
 
+fn raw_memory() -> u32 {
+    let layout = std::alloc::Layout::new::<[u32; 2]>();
+    // SAFETY: the block has room for two, and the one that is read has been written.
+    unsafe {
+        let start = std::alloc::alloc(layout).cast::<u32>();
+        let second = start.add(1);
+        std::ptr::write(second, 8); // in
+        let value = *start.add(1);
+        std::alloc::dealloc(start.cast(), layout); // out
+        value
+    }
+}
+
 #[test]
 fn all() {
+    assert_eq!(raw_memory(), 8);
     assert_eq!(adaptors(), 18);
     assert_eq!(through_an_iterator(), 4);
     assert_eq!(lists(), 2);

@@ -3,7 +3,7 @@
 use super::{Coverage, Status, Subject};
 use crate::data::control::Control;
 use crate::words::Words;
-use cfgmark_flow::data::{Action, OpId};
+use cfgmark_flow::data::{Action, Op, OpId};
 use cfgmark_flow::{Event, StatementId, Table};
 
 pub fn measure(subject: &Subject) -> Coverage {
@@ -15,9 +15,18 @@ pub fn measure(subject: &Subject) -> Coverage {
         let mut built: Vec<StatementId> = built.collect();
         // Those that ran are what other criteria cannot show.
         built.sort_by_key(|&id| !subject.saw(Event::Statement(id)));
-        let statuses = built.into_iter().map(|id| {
-            (Status::new(is_checked[id], subject.reach.excuse_for(Event::Statement(id))), id)
-        });
+        let is_check = |it: &(_, &Op)| matches!(it.1.action, Action::Check(_));
+        let (data, body) = subject.flow.data.as_ref().expect("a deeper run needs it");
+        let checks = data.ops_within(*body).filter(is_check).filter(|it| it.1.body == *body);
+        let checks: Vec<StatementId> = checks.filter_map(|it| it.1.statement).collect();
+        let excuse = |id| {
+            let own = checks.contains(&id).then_some("it is an assertion itself");
+            subject
+                .reach
+                .excuse_for(Event::Statement(id))
+                .or(own.filter(|_| subject.saw(Event::Statement(id))))
+        };
+        let statuses = built.into_iter().map(|id| (Status::new(is_checked[id], excuse(id)), id));
         subject.tally_with(statuses, |status, id| {
             let (event, span) = (Event::Statement(id), subject.flow.statements[id]);
             let words =

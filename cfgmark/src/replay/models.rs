@@ -15,7 +15,8 @@ pub enum Model {
     Count,
     CloneCounted,
     EmptyList,
-    Channel,
+    /// Its result points to something new: a channel, or raw memory.
+    Allocate(Hold),
     SwapBoth,
     /// `mem::replace` and `mem::take`, and the methods of those names.
     Replace,
@@ -48,7 +49,12 @@ impl Model {
                 ("Rc" | "Arc", "new", 1) => Model::Count,
                 ("Rc" | "Arc", "clone", 1) => Model::CloneCounted,
                 ("Vec", "new" | "with_capacity", _) => Model::EmptyList,
-                (_, "channel" | "sync_channel" | "unbounded" | "bounded", _) => Model::Channel,
+                (_, "channel" | "sync_channel" | "unbounded" | "bounded", _) => {
+                    Model::Allocate(Hold::Counted)
+                }
+                ("alloc" | "libc" | "", "alloc" | "alloc_zeroed" | "malloc" | "calloc", _) => {
+                    Model::Allocate(Hold::Mutable)
+                }
                 ("mem" | "", "swap", 2) => Model::SwapBoth,
                 ("mem" | "", "replace", 2) | ("mem" | "", "take", 1) => Model::Replace,
                 _ => Model::None,
@@ -219,8 +225,8 @@ impl<'p> World<'p> {
                 Node::NONE,
                 Parts { is_complete: true, length: Some(0), ..Parts::default() },
             ),
-            (Model::Channel, _) => {
-                Value::opaque(Node::NONE, Targets::one(Pointer::to(Rc::default(), Hold::Counted)))
+            (Model::Allocate(hold), _) => {
+                Value::opaque(Node::NONE, Targets::one(Pointer::to(Rc::default(), hold)))
             }
             (Model::Replace, [Some(spot), _]) => {
                 let old = self.memory.load(&spot);
