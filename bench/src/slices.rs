@@ -34,8 +34,14 @@ pub fn run(options: &Options) -> Result<Vec<Target>> {
         Some(path) => std::path::absolute(path)?,
         None => build_cfgmark()?,
     };
-    let headings =
-        ["Crate", "Tests sliced", "Median share", "Within the static slice", "Slowest static"];
+    let headings = [
+        "Crate",
+        "Tests sliced",
+        "All assertions",
+        "One assertion",
+        "Within the static slice",
+        "Slowest static",
+    ];
     let (mut table, mut all) = (Table::new(&headings), Vec::new());
     for name in &options.names {
         let subject = crates::ALL.iter().find(|it| it.name == name);
@@ -52,8 +58,8 @@ pub fn run(options: &Options) -> Result<Vec<Target>> {
     Ok([Target { claim, met: share <= 50.0 }].into_iter().chain(long_test(cfgmark)?).collect())
 }
 
-/// A row of the table, and each test's share in percent.
-fn sample(cfgmark: &Path, workspace: &Workspace, most: usize) -> Result<([String; 4], Vec<f64>)> {
+/// A row of the table, and the share of the slice from one assertion of each test, in percent.
+fn sample(cfgmark: &Path, workspace: &Workspace, most: usize) -> Result<([String; 5], Vec<f64>)> {
     let listing =
         output(workspace.command(env!("CARGO")).args(["test", "--tests", "--", "--list"]))?;
     let names = BTreeSet::from_iter(listing.lines().filter_map(|it| it.strip_suffix(": test")));
@@ -69,6 +75,11 @@ fn sample(cfgmark: &Path, workspace: &Workspace, most: usize) -> Result<([String
             .collect()
     };
     let (mut shares, mut within, mut compared, mut slowest) = (Vec::new(), 0, 0, 0.0_f64);
+    let share = |slice: &Value| -> Result<f64> {
+        let count = |key| slice["statements"][key].as_f64().context("a count is missing");
+        Ok(100.0 * count("in_slice")? / count("ran")?)
+    };
+    let mut of_all = Vec::new();
     let tests = Vec::from_iter(names.iter().step_by(names.len().div_ceil(most.max(1)).max(1)));
     for test in &tests {
         let dynamic = match slice(&[test]) {
@@ -82,14 +93,15 @@ fn sample(cfgmark: &Path, workspace: &Workspace, most: usize) -> Result<([String
                 continue;
             }
         };
-        let count = |key| dynamic["statements"][key].as_f64().context("a count is missing");
-        shares.push(100.0 * count("in_slice")? / count("ran")?);
+        of_all.push(share(&dynamic)?);
 
         let first = &dynamic["functions"][0];
         let mut rows = first["rows"].as_array().into_iter().flatten();
         let Some(start) = rows.find(|it| it["role"] == "start") else { continue };
         let at = format!("--at={}:{}", first["file"].as_str().unwrap_or_default(), start["line"]);
-        let (dynamic, began) = (lines(&slice(&[test, &at])?), Instant::now());
+        let dynamic = slice(&[test, &at])?;
+        shares.push(share(&dynamic)?);
+        let (dynamic, began) = (lines(&dynamic), Instant::now());
         let possible = lines(&slice(&[&at])?);
         slowest = slowest.max(began.elapsed().as_secs_f64());
         let outside = Vec::from_iter(dynamic.difference(&possible));
@@ -99,7 +111,8 @@ fn sample(cfgmark: &Path, workspace: &Workspace, most: usize) -> Result<([String
         }
     }
     let figures = [
-        format!("{} of {}", shares.len(), tests.len()),
+        format!("{} of {}", of_all.len(), tests.len()),
+        format!("{:.0}%", median(&mut of_all)?),
         format!("{:.0}%", median(&mut shares)?),
         format!("{within} of {compared}"),
         format!("{slowest:.2} s"),

@@ -246,6 +246,19 @@ fn text() -> u32 {
     text.len() as u32
 }
 
+struct Noisy(u32);
+
+impl Drop for Noisy {
+    fn drop(&mut self) {
+        self.0 = 0; // out
+    }
+}
+
+fn dropped_beside() -> u32 {
+    let input = 2;
+    { Some(Noisy(1)).is_some() }.then_some(input).unwrap_or(0)
+}
+
 fn raw_memory() -> u32 {
     let layout = std::alloc::Layout::new::<[u32; 2]>();
     // SAFETY: the block has room for two, and the one that is read has been written.
@@ -261,6 +274,7 @@ fn raw_memory() -> u32 {
 
 #[test]
 fn all() {
+    assert_eq!(dropped_beside(), 2);
     assert_eq!(raw_memory(), 8);
     assert_eq!(adaptors(), 18);
     assert_eq!(through_an_iterator(), 4);

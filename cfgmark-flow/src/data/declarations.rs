@@ -146,6 +146,12 @@ impl Ty {
     }
 }
 
+impl Signature {
+    pub fn is_destructor(&self) -> bool {
+        self.is_of_trait && &*self.name == "drop"
+    }
+}
+
 impl Declarations {
     /// `item` is the definition of a type, from its keyword on.
     pub(crate) fn add_type(&mut self, item: &syn::Item, is_copied: bool) {

@@ -67,8 +67,10 @@ impl RefUnwindSafe for Frame {}
 // `extern "C"` tells callers that they cannot unwind, which spares them a landing pad.
 #[inline(never)]
 pub extern "C" fn enter(function: u64) -> Frame {
-    #[cfg(cfgmark_diverting)]
-    if let Some(frame) = diverted::enter_unfiled(function) {
+    #[cfg(cfgmark_driven)]
+    if cfg!(cfgmark_diverting)
+        && let Some(frame) = diverted::enter_unfiled(function)
+    {
         return frame;
     }
     if !panicking()
@@ -102,8 +104,8 @@ impl Drop for Frame {
 
 #[inline(never)]
 extern "C" fn leave(slot: &mut Slot) {
-    #[cfg(cfgmark_diverting)]
-    if slot.parent == 0 {
+    #[cfg(cfgmark_driven)]
+    if cfg!(cfgmark_diverting) && slot.parent == 0 {
         return diverted::leave_unfiled(slot);
     }
     let count_again = |recorder: &mut Recorder| {

@@ -105,8 +105,7 @@ fn survives(class: &Class, method: &Method) -> bool {
         }
     }
     let signature = method.signature;
-    let is_destructor = signature.is_of_trait && &*signature.name == "drop";
-    !is_destructor
+    !signature.is_destructor()
         && (signature.parameters[0].name() != Some(&class.name)
             || names(&signature.returns, &class.name))
 }

@@ -142,9 +142,7 @@ impl<'p, W: Watcher<'p>> Machine<'p, '_, W> {
                 callee.origin = Some((op, certainty));
                 self.world.arguments(caller, op, callee, Some(signature))
             }
-            _ if &*signature.name == "drop" && signature.is_of_trait => {
-                self.dropped(caller, callee, signature)
-            }
+            _ if signature.is_destructor() => self.dropped(caller, callee, signature),
             _ if signature.name.ends_with("_assign") && signature.is_of_trait => {
                 self.updated(caller, callee)
             }
@@ -264,6 +262,7 @@ impl<'p, W: Watcher<'p>> Machine<'p, '_, W> {
         caller.callee_panicked |= how == Ending::Panicked;
         match callee.origin {
             Some((op, certainty)) => caller.results.push((op, result, certainty)),
+            None if callee.program.signature().is_some_and(Signature::is_destructor) => {}
             None => memory.add_blur(caller.returned.get_or_insert_default(), &result),
         }
     }
