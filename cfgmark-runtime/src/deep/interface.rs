@@ -78,8 +78,20 @@ pub const fn show<T: ?Sized>(call: Call, site: u32, follows: bool, value: &T) {
     // SAFETY: each name is that of what its pointer leads to.
     unsafe {
         match follows {
-            true => __cfgmark_value(call.0, site, (&raw const value).cast(), type_name::<&T>, Want::Shown),
-            false => __cfgmark_value(call.0, site, (&raw const *value).cast(), type_name::<T>, Want::Scalar),
+            true => __cfgmark_value(
+                call.0,
+                site,
+                (&raw const value).cast(),
+                type_name::<&T>,
+                Want::Shown,
+            ),
+            false => __cfgmark_value(
+                call.0,
+                site,
+                (&raw const *value).cast(),
+                type_name::<T>,
+                Want::Scalar,
+            ),
         }
     }
 }

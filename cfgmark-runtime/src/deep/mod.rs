@@ -4,6 +4,7 @@
 //! number, and zero is a call that is not recorded. `interface.rs` declares the symbols here.
 
 mod log;
+#[allow(dead_code, reason = "the usual recorder needs more of it")]
 #[path = "../record/sys.rs"]
 mod sys;
 
@@ -51,6 +52,7 @@ extern "C" fn __cfgmark_wait(call: u32, is_over: bool) {
 
 /// # Safety
 /// `value` must point at a value of the type that `name` gives the name of.
+#[allow(improper_ctypes_definitions, reason = "one compiler builds both sides")]
 #[unsafe(no_mangle)]
 unsafe extern "C" fn __cfgmark_value(
     call: u32,

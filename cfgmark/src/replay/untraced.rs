@@ -107,14 +107,14 @@ impl<'p> World<'p> {
         }
         for value in values.iter().filter(|_| callee.is_some()) {
             let lent = match &value.kind {
-                Kind::Pointer(pointer) => std::slice::from_ref(&**pointer),
-                Kind::Opaque(targets) => targets.all(),
-                _ => &[],
+                Kind::Pointer(pointer) if pointer.hold == Hold::Mutable => (**pointer).clone(),
+                // The write goes on from there to whatever it can write to.
+                Kind::Opaque(targets) if targets.can_write() => {
+                    Pointer::to(value.clone().housed(), Hold::Mutable)
+                }
+                _ => continue,
             };
-            let lent = lent.iter().filter(|it| it.hold == Hold::Mutable);
-            lent.for_each(|it| {
-                self.memory.smear(it, &Blur { node: blur.node, ..Blur::default() }, Hold::Mutable)
-            });
+            self.memory.smear(&lent, &Blur { node: blur.node, ..Blur::default() }, Hold::Mutable);
         }
         let node = blur.node;
         let is_made_here = arguments.is_empty() && matches!(callee, Some(Callee::Function { .. }));
