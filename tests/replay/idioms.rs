@@ -267,7 +267,7 @@ fn raw_memory() -> u32 {
         let second = start.add(1);
         std::ptr::write(second, 8); // in
         let value = *start.add(1);
-        std::alloc::dealloc(start.cast(), layout); // out
+        std::alloc::dealloc(start.cast(), layout);
         value
     }
 }

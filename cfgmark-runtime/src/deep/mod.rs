@@ -4,7 +4,7 @@
 //! number, and zero is a call that is not recorded. `interface.rs` declares the symbols here.
 
 mod log;
-#[allow(dead_code, reason = "the usual recorder needs more of it")]
+#[allow(dead_code, unused_imports, reason = "the usual recorder needs more of it")]
 #[path = "../record/sys.rs"]
 mod sys;
 
