@@ -272,8 +272,25 @@ fn raw_memory() -> u32 {
     }
 }
 
+fn never_looked_at() -> u32 {
+    5 // out
+}
+
+#[cfg(test)]
+macro_rules! helper {
+    ($expected:expr) => {
+        fn helper() {
+            let _ignored = $expected;
+        }
+    };
+}
+
+#[cfg(test)]
+helper!(never_looked_at());
+
 #[test]
 fn all() {
+    helper();
     assert_eq!(dropped_beside(), 2);
     assert_eq!(raw_memory(), 8);
     assert_eq!(adaptors(), 18);

@@ -211,11 +211,11 @@ impl<'p> Program<'p> {
             }
             Action::Check(_) => facts.is_oracle = true,
             Action::Opaque { .. } => {
+                // A template's `$expected` is opaque too, and has no name of a macro.
                 let text = &self.function.file.text.source.text()[op.span.range()];
                 let name = text
-                    .split('!')
-                    .next()
-                    .and_then(|it| it.rsplit(':').next())
+                    .split_once('!')
+                    .and_then(|it| it.0.rsplit(':').next())
                     .unwrap_or_default()
                     .trim();
                 facts.is_oracle = ASSERTING.iter().any(|it| name.contains(it));
