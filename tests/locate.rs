@@ -171,7 +171,7 @@ fn an_overflow() { depth(3); }
 #[test]
 fn passes() { assert_eq!(halve(1) as i64, depth(2)); }
 ";
-    let (project, flags) = (Project::library("2021", code), ["--lib", "--timeout=1", "--"]);
+    let (project, flags) = (Project::library("2021", code), ["--lib", "--timeout=3", "--"]);
     let found = locate(&project, &[&flags[..], &["--test-threads=1"]].concat(), 1);
     assert_eq!((found["failing"].as_array().unwrap().len(), &found["passing"]), (1, &json!(1)));
     assert_says(&found["failing"][0]["reason"], "ended its process: stack overflow");

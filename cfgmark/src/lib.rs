@@ -28,7 +28,7 @@ mod picture;
 mod project;
 mod records;
 mod render;
-pub mod replay;
+mod replay;
 mod report;
 mod required;
 mod run;

@@ -148,11 +148,6 @@ impl Trace {
         }
         Ok(())
     }
-
-    /// What it takes on disk.
-    pub fn bytes(&self) -> usize {
-        self.blocks.iter().map(|block| block.1).sum()
-    }
 }
 
 struct Reader {
