@@ -284,6 +284,14 @@ impl Data {
         matches!(self.variables[variable].origin, Origin::Parameter | Origin::Local)
     }
 
+    /// Each temporary that is read from a place, with that place, in a body and those inside it.
+    pub fn sources(&self, body: BodyId) -> impl Iterator<Item = (VariableId, &Place)> {
+        self.ops_within(body).filter_map(|(_, op)| match &op.action {
+            Action::Read { to, from } => Some((*to, from)),
+            _ => None,
+        })
+    }
+
     /// The operations of a body and of those inside it.
     pub fn ops_within(&self, body: BodyId) -> impl DoubleEndedIterator<Item = (OpId, &Op)> {
         let ids = self.bodies[body].ops.clone().map(<OpId as crate::Id>::new);

@@ -38,11 +38,11 @@ pub fn changed_captures(types: &Types, closure: BodyId) -> Vec<VariableId> {
 
 impl<'a> Touches<'a> {
     pub fn new(types: &'a Types<'a>, body: BodyId) -> Self {
-        let (data, (sources, reassigned, written_through)) = (types.data, Default::default());
+        let (data, (reassigned, written_through)) = (types.data, Default::default());
+        let sources = data.sources(body).collect();
         let mut touches = Touches { types, data, body, sources, reassigned, written_through };
         for (_, op) in data.ops_within(body) {
             match &op.action {
-                Action::Read { to, from } => drop(touches.sources.insert(*to, from)),
                 Action::Write { to, kind: WriteKind::Assign | WriteKind::Update, .. }
                     if !matches!(to.steps.last(), Some(Step::Deref | Step::Index(..))) =>
                 {

@@ -152,13 +152,7 @@ impl<'p> Program<'p> {
             control,
         };
         let types = Types::new(data, programs.declared);
-        let sources: FxHashMap<_, _> = data
-            .ops_within(body)
-            .filter_map(|(_, op)| match &op.action {
-                Action::Read { to, from } => Some((*to, from)),
-                _ => None,
-            })
-            .collect();
+        let sources: FxHashMap<_, _> = data.sources(body).collect();
         program.facts = data
             .ops_within(body)
             .map(|(_, op)| program.learn(programs, &types, &sources, op))
