@@ -103,3 +103,16 @@ fn each_required_path_lies_in_a_covering_path() {
         assert!(letters("cover").iter().any(|path| path.contains(&required)), "{required}");
     }
 }
+
+#[test]
+fn the_paths_that_cover_correlated_predicates_have_inputs() {
+    let arguments = ["paths", "advice", "--predicates", "--format=json"];
+    let paths = Project::fixture("textbook").cfgmark(&arguments).succeeds().json();
+    let cover = paths["cover"].as_array().unwrap().iter();
+    let expressions: Vec<_> = cover.map(|it| it["predicate"]["expression"].clone()).collect();
+    assert_eq!(
+        expressions,
+        ["climbing && gap > 150 && 1 > 0", "!climbing && gap + 100 <= 150 && 0 <= 0"]
+    );
+    assert_eq!(paths["correlated"][1], json!({ "input": "gap", "decisions": [2, 3] }));
+}

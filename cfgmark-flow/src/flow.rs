@@ -287,6 +287,18 @@ impl Flow {
         events
     }
 
+    /// The operations that lie on the node that each link leaves. They make its choice.
+    pub fn ops_before_link(&self) -> Table<LinkId, Vec<data::OpId>> {
+        let mut ops = self.graph.links.with(Vec::new());
+        for fork in self.points.rows().iter().filter(|it| matches!(it.kind, Kind::Fork(Some(_), _)))
+        {
+            for link in fork.next.iter().filter_map(|&side| self.points[side].begins) {
+                ops[link].clone_from(&fork.ops);
+            }
+        }
+        ops
+    }
+
     /// The links on which a call comes to the `}` at `close`.
     pub fn links_to_brace(&self, close: usize) -> Vec<LinkId> {
         let mut is_wanted = self.points.with(false);

@@ -18,6 +18,7 @@ mod links;
 mod outline;
 pub mod path_pattern;
 mod patterns;
+pub mod phrase;
 mod points;
 mod probes;
 pub mod rewrite;

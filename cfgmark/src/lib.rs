@@ -25,6 +25,7 @@ mod manifest;
 mod objects;
 mod page;
 mod picture;
+mod predicates;
 mod project;
 mod records;
 mod render;

@@ -1,10 +1,11 @@
 //! What a criterion requires of one function, and a few whole paths that between them meet it.
 
 use crate::calls::{CallTree, Calls};
-use crate::cover::covering_paths;
+use crate::cover::{Leads, covering_paths};
 use crate::criteria::detail::Detail;
 use crate::criteria::{Criterion, Reach, Shared, Status, TestNames, Total};
 use crate::diagnostic::{Diagnostic, Place};
+use crate::predicates::{Code, Correlation, Expression, Predicates, Reading};
 use crate::project::Function;
 use crate::report::model::PairReport;
 use crate::steps::{Steps, letters};
@@ -15,6 +16,15 @@ use serde::Serialize;
 
 /// How many required paths are listed and covered. The total is exact whatever this is.
 const MOST_LISTED: usize = 10_000;
+
+pub struct Asked<'a> {
+    pub criterion: &'a Criterion,
+    pub shows_predicates: bool,
+    /// Entry-to-exit paths that the cover is chosen from first.
+    pub preferred: &'a [Vec<LinkId>],
+    /// The text of each file of the workspace.
+    pub files: &'a [&'a str],
+}
 
 #[derive(Serialize)]
 pub struct Required {
@@ -33,6 +43,8 @@ pub struct Required {
     pub links: Vec<String>,
     /// It covers those in `required`, which may be fewer than `total`.
     pub cover: Vec<CoveringPath>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub correlated: Option<Vec<Correlation>>,
 }
 
 #[derive(Serialize)]
@@ -45,12 +57,16 @@ pub struct RequiredPath {
     pub pair: Option<PairReport>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<Words>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub predicate: Option<Expression>,
 }
 
 #[derive(Serialize)]
 pub struct Decision {
     pub line: usize,
     pub text: String,
+    #[serde(flatten)]
+    pub reading: Option<Reading>,
 }
 
 #[derive(Serialize)]
@@ -60,6 +76,8 @@ pub struct CoveringPath {
     /// `T` or `F` each time that it passes a decision, or the number of the arm at a case.
     pub choices: Vec<Vec<String>>,
     pub counts: Vec<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub predicate: Option<Expression>,
 }
 
 impl Required {
@@ -68,9 +86,9 @@ impl Required {
         rules: &Rules,
         function: Function,
         flow: &Flow,
-        criterion: &Criterion,
+        asked: &Asked,
     ) -> (Required, Vec<Diagnostic>) {
-        let (text, graph) = (&function.file.text, &flow.graph);
+        let (text, graph, criterion) = (&function.file.text, &flow.graph, asked.criterion);
         let (reach, steps) = (Reach::new(flow, |_, _| true), Steps::new(flow));
         let (decoder, tree) = (Decoder::new(flow), CallTree::default());
         let calls = Calls::new(flow, &decoder, &tree, []);
@@ -93,12 +111,25 @@ impl Required {
             .filter(|it| !it.is_empty())
             .collect();
 
-        let forks: Vec<&Node> =
-            graph.nodes.rows().iter().filter(|node| node.out.len() > 1).collect();
-        let cover = covering_paths(flow, subject.reach, &runs).into_iter().map(|path| {
-            let choices = forks
-                .iter()
-                .map(|node| path.iter().filter_map(|&link| choice(graph, node, link)).collect());
+        let code = subject
+            .declared
+            .and_then(|it| Code::new(&text.source, flow, subject.reach, it, asked.files));
+        let predicates = code.as_ref().map(Predicates::new);
+        let shown = predicates.as_ref().filter(|_| asked.shows_predicates);
+        if asked.shows_predicates && shown.is_none() {
+            let message = format!("the predicates of `{}` cannot be shown", function.name);
+            problems.push(
+                Diagnostic::error(message)
+                    .at(function.place(), "cfgmark cannot read its signature"),
+            );
+        }
+        let leads = Leads { preferred: asked.preferred, predicates: predicates.as_ref() };
+
+        let forks: Vec<_> = graph.nodes.ids().filter(|&it| graph.nodes[it].out.len() > 1).collect();
+        let cover = covering_paths(flow, subject.reach, &runs, leads).into_iter().map(|path| {
+            let choices = forks.iter().map(|&node| {
+                path.iter().filter_map(|&link| choice(graph, &graph.nodes[node], link)).collect()
+            });
             let counts =
                 graph.links.ids().map(|link| path.iter().filter(|&&it| it == link).count());
             CoveringPath {
@@ -106,11 +137,13 @@ impl Required {
                 text: steps.path_words(&path),
                 choices: choices.collect(),
                 counts: counts.collect(),
+                predicate: shown.and_then(|it| it.expression(&path)),
             }
         });
-        let decisions = forks.iter().map(|node| Decision {
-            line: text.source.line(node.span.start),
-            text: text.source.excerpt(node.span),
+        let decisions = forks.iter().map(|&node| Decision {
+            line: text.source.line(graph.nodes[node].span.start),
+            text: text.source.excerpt(graph.nodes[node].span),
+            reading: shown.map(|it| it.reading(node)),
         });
         let required = needed.into_iter().map(|it| RequiredPath {
             pair: it.defined.map(|defined| PairReport::new(defined, &text.place(it.span))),
@@ -118,6 +151,7 @@ impl Required {
             path: letters(&it.links),
             text: it.words,
             notes: it.notes,
+            predicate: shown.and_then(|shown| shown.expression(&it.links)),
         });
         let required = Required {
             detail: coverage.detail,
@@ -129,6 +163,7 @@ impl Required {
             decisions: decisions.collect(),
             links: graph.links.ids().map(|link| link.to_string()).collect(),
             cover: cover.collect(),
+            correlated: shown.map(|it| it.correlations(&forks)),
         };
         (required, problems)
     }

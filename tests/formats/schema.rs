@@ -48,6 +48,8 @@ fn the_schema_has_every_field_that_the_commands_print() {
         ("calls", "graph --calls"),
         ("paths", "paths rest --criterion=loop-boundary"),
         ("paths", "paths decode --criterion=mcdc"),
+        ("paths", "paths advice --criterion=path --predicates"),
+        ("paths", "paths rest --predicates"),
         ("accept", "accept --lib --dry-run --runs=1"),
         ("divert", "divert --lib --function=shrink --function=rest"),
     ] {

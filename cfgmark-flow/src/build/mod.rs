@@ -15,6 +15,8 @@ mod pattern_marks;
 mod sights;
 mod switches;
 
+pub(crate) use lower::{binds_name, matches_arguments};
+
 use crate::points::{Kind, Point, Risk};
 use crate::rewrite::{self, Around, BLAME, Insert, Leaving, Part, Place, Shape};
 use crate::*;

@@ -1,12 +1,12 @@
 //! `cfgmark paths`.
 
 use super::{Bounds, Exit, Format, Output, criteria_help, read_project, say};
-use crate::criteria::{Needs, Reach};
+use crate::criteria::Reach;
 use crate::diagnostic::Severity;
 use crate::followed::Followed;
 use crate::project::selection::Selection;
 use crate::render;
-use crate::required::Required;
+use crate::required::{Asked, Required};
 use crate::study::Rules;
 use anyhow::Result;
 
@@ -15,13 +15,17 @@ use anyhow::Result;
 #[command(after_help = "\
 Examples:
   cfgmark paths price
-  cfgmark paths decode --criterion prime")]
+  cfgmark paths decode --criterion prime
+  cfgmark paths advice --criterion path --predicates")]
 pub struct Paths {
     /// Any unique end of the function's path, or its FILE:LINE
     function: String,
     /// What to cover
     #[arg(short, long, value_name = "NAME", default_value = "branch", long_help = criteria_help("What to cover"))]
     criterion: String,
+    /// Show what each path asks of the inputs, and which decisions share an input
+    #[arg(long)]
+    predicates: bool,
     #[command(flatten)]
     output: Output<Format>,
     #[command(flatten)]
@@ -33,8 +37,7 @@ pub struct Paths {
 impl Paths {
     pub fn run(self) -> Result<Exit> {
         let criterion = crate::criteria::named(&self.criterion)?;
-        let project = read_project(&self.selection)?;
-        let project = if criterion.needs > Needs::Graph { project.with_data() } else { project };
+        let project = read_project(&self.selection)?.with_data();
         let function = project.pick_function(&self.function)?;
         let config = self.bounds.config(&project)?;
         let followed = Followed::new(&project, &config, &[criterion], |_, flow| {
@@ -42,7 +45,10 @@ impl Paths {
         });
         let mut rules = Rules::new(&project, &config, |it| !project.is_selected(it.file));
         rules.followed = Some(&followed);
-        let (required, mut problems) = Required::new(&rules, function, function.flow()?, criterion);
+        let files: Vec<_> = project.files.rows().iter().map(|it| it.text.source.text()).collect();
+        let asked =
+            Asked { criterion, shows_predicates: self.predicates, preferred: &[], files: &files };
+        let (required, mut problems) = Required::new(&rules, function, function.flow()?, &asked);
         problems.extend(followed.problems.iter().cloned());
         problems.iter().for_each(|problem| say(problem.render()));
         self.output.emit(|out, format| match format {

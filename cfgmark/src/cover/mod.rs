@@ -3,22 +3,39 @@
 //! The smallest such set is hard to find, and would hold one path that laps each loop over and
 //! over. So each path grows greedily by the nearest run that is still wanted, and never makes a
 //! choice again just to take in one more.
+//!
+//! Paths that are easy to find an input for come first, and none gives way to a harder one.
 
+mod easy;
 mod runs;
 #[cfg(test)]
 mod tests;
 
 use crate::criteria::{Reach, Routes, Subgraph};
+use crate::predicates::Predicates;
 use cfgmark_flow::{Flow, Graph, LinkId, NodeId};
 use runs::Runs;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::VecDeque;
 
+/// What is known of which paths have an input.
+#[derive(Clone, Copy, Default)]
+pub struct Leads<'a> {
+    /// Entry-to-exit paths to choose from before any other.
+    pub preferred: &'a [Vec<LinkId>],
+    pub predicates: Option<&'a Predicates<'a>>,
+}
+
 /// Entry-to-exit paths, the shortest first, such that each of `required` is a contiguous part of
 /// one. A path stops where the exit cannot be reached, and starts at another root if the entry
 /// cannot reach its run.
-pub fn covering_paths(flow: &Flow, reach: &Reach, required: &[Vec<LinkId>]) -> Vec<Vec<LinkId>> {
-    cover(&flow.graph, |link| reach.has(link), |link| reach.excuse(link).is_some(), required)
+pub fn covering_paths(
+    flow: &Flow,
+    reach: &Reach,
+    required: &[Vec<LinkId>],
+    leads: Leads,
+) -> Vec<Vec<LinkId>> {
+    cover(&flow.graph, |link| reach.has(link), |link| reach.excuse(link).is_some(), required, leads)
 }
 
 fn cover(
@@ -26,27 +43,38 @@ fn cover(
     built: impl Fn(LinkId) -> bool,
     excused: impl Fn(LinkId) -> bool,
     required: &[Vec<LinkId>],
+    leads: Leads,
 ) -> Vec<Vec<LinkId>> {
     let sound = Subgraph::new(graph, |link| built(link) && !excused(link));
     let built = Subgraph::new(graph, built);
     let ways_out = [sound.routes_to_exit(), built.routes_to_exit()];
-    let mut planner = Planner { sound: &sound, built: &built, ways_out, runs: Runs::new(required) };
+    let mut runs = Runs::new(required);
+    let preferred = runs.meet_with(leads.preferred);
+    let mut search = leads.predicates.map(|it| easy::Search::new(&sound, &ways_out[0], it));
+    let easy: Vec<_> = std::iter::from_fn(|| search.as_mut()?.path(&mut runs)).collect();
+    let mut planner = Planner { sound: &sound, built: &built, ways_out, runs };
 
     let roots = graph.nodes.ids().filter(|&node| built.into[node].is_empty());
     let mut paths = Vec::new();
     for origin in [graph.entry()].into_iter().chain(roots).chain(graph.nodes.ids()) {
         paths.extend(std::iter::from_fn(|| planner.path_from(origin)));
     }
-    if paths.is_empty() && !required.is_empty() {
+    let tiers = [preferred, easy, paths];
+    if tiers.iter().all(Vec::is_empty) && !required.is_empty() {
         let mut path = planner.way_out(graph.entry());
         if path.is_empty() {
             path.extend(built.out[graph.entry()].first());
         }
         return vec![path];
     }
-    paths.sort_by_key(Vec::len);
-    planner.runs.drop_needless(&mut paths);
-    paths
+    let mut kept = Vec::new();
+    for mut paths in tiers {
+        paths.sort_by_key(Vec::len);
+        planner.runs.drop_needless(&mut paths, &kept);
+        kept.append(&mut paths);
+    }
+    kept.sort_by_key(Vec::len);
+    kept
 }
 
 struct Planner<'a> {

@@ -3,6 +3,7 @@
 use crate::criteria::{PrefixId, Trie};
 use cfgmark_flow::{LinkId, Table};
 use rustc_hash::FxHashSet;
+use std::cmp::Reverse;
 
 pub struct Runs {
     trie: Trie<LinkId>,
@@ -75,11 +76,37 @@ impl Runs {
         })
     }
 
-    /// Drops each path whose runs all lie on others, trying the last path first.
-    pub fn drop_needless(&self, paths: &mut Vec<Vec<LinkId>>) {
+    /// Whether a path that has `begun` these has just finished a wanted run.
+    pub fn ends_wanted(&self, begun: &[PrefixId]) -> bool {
+        begun.iter().any(|&it| self.prefixes[it].wanted)
+    }
+
+    /// The longest of `begun` that a wanted run starts with.
+    pub fn longest_wanted(&self, begun: &[PrefixId]) -> Option<PrefixId> {
+        begun.iter().copied().find(|&it| self.prefixes[it].wanted_from_here > 0)
+    }
+
+    /// Takes paths from `offered` for as long as one meets more runs, the one that meets most first.
+    pub fn meet_with(&mut self, offered: &[Vec<LinkId>]) -> Vec<Vec<LinkId>> {
+        let mut open: Vec<_> = offered.iter().map(|path| (path, self.met_by(path))).collect();
+        let mut taken = Vec::new();
+        loop {
+            open.iter_mut().for_each(|it| it.1.retain(|&run| self.prefixes[run].wanted));
+            open.retain(|it| !it.1.is_empty());
+            let best = open.iter().min_by_key(|(path, met)| (Reverse(met.len()), path.len()));
+            let Some(&(path, _)) = best else { return taken };
+            let mut begun = Vec::new();
+            path.iter().for_each(|&link| self.pass(&mut begun, link));
+            taken.push(path.clone());
+        }
+    }
+
+    /// Drops each path whose runs all lie on others or on those `kept`, trying the last path first.
+    pub fn drop_needless(&self, paths: &mut Vec<Vec<LinkId>>, kept: &[Vec<LinkId>]) {
         let met: Vec<_> = paths.iter().map(|path| self.met_by(path)).collect();
         let mut holders = self.trie.table(0_usize);
-        met.iter().flatten().for_each(|&run| holders[run] += 1);
+        let elsewhere = kept.iter().flat_map(|path| self.met_by(path));
+        met.iter().flatten().copied().chain(elsewhere).for_each(|run| holders[run] += 1);
         for (at, runs) in met.iter().enumerate().rev() {
             if runs.iter().all(|&run| holders[run] > 1) {
                 runs.iter().for_each(|&run| holders[run] -= 1);
@@ -97,7 +124,8 @@ impl Runs {
         met
     }
 
-    fn advance(&self, begun: &mut Vec<PrefixId>, link: LinkId) {
+    /// The same as [`Runs::pass`], but it only tries the link, and meets nothing.
+    pub fn advance(&self, begun: &mut Vec<PrefixId>, link: LinkId) {
         begun.push(self.trie.empty());
         begun.retain_mut(|at| self.trie.longer(*at, link).map(|longer| *at = longer).is_some());
     }

@@ -97,15 +97,7 @@ impl Lowerer<'_> {
     }
 
     fn matches(&mut self, call: &syn::Macro, span: Span) -> VariableId {
-        let parts = |input: ParseStream| {
-            let (value, _): (Expr, syn::Token![,]) = (input.parse()?, input.parse()?);
-            let pattern = Pat::parse_multi_with_leading_vert(input)?;
-            let has_guard = input.parse::<Option<syn::Token![if]>>()?.is_some();
-            let guard: Option<Expr> = has_guard.then(|| input.parse()).transpose()?;
-            input.parse::<Option<syn::Token![,]>>()?;
-            Ok((value, pattern, guard))
-        };
-        let Ok((value, pattern, guard)) = parts.parse2(call.tokens.clone()) else {
+        let Ok((value, pattern, guard)) = matches_arguments(call) else {
             return self.opaque(call, None, span);
         };
         let value = self.value(&value);
@@ -165,6 +157,19 @@ impl Lowerer<'_> {
         }
         named
     }
+}
+
+/// The value, the pattern and the guard of `matches!`.
+pub(crate) fn matches_arguments(call: &syn::Macro) -> syn::Result<(Expr, Pat, Option<Expr>)> {
+    let parts = |input: ParseStream| {
+        let (value, _): (Expr, syn::Token![,]) = (input.parse()?, input.parse()?);
+        let pattern = Pat::parse_multi_with_leading_vert(input)?;
+        let has_guard = input.parse::<Option<syn::Token![if]>>()?.is_some();
+        let guard: Option<Expr> = has_guard.then(|| input.parse()).transpose()?;
+        input.parse::<Option<syn::Token![,]>>()?;
+        Ok((value, pattern, guard))
+    };
+    parts.parse2(call.tokens.clone())
 }
 
 fn has_semicolon(call: &syn::Macro) -> bool {

@@ -9,6 +9,9 @@ mod patterns;
 mod scopes;
 mod values;
 
+pub(crate) use macros::matches_arguments;
+pub(crate) use patterns::binds as binds_name;
+
 use super::{Block, Code, Context, extent};
 use crate::data::*;
 use crate::{Event, PointId, Source, Span, StatementId, Table};

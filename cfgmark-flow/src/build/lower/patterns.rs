@@ -194,7 +194,7 @@ impl Place {
 }
 
 /// By convention a capital names a variant or a constant.
-fn binds(name: &syn::PatIdent) -> bool {
+pub(crate) fn binds(name: &syn::PatIdent) -> bool {
     let has_modifier = name.by_ref.is_some() || name.mutability.is_some() || name.subpat.is_some();
     has_modifier || !name.ident.to_string().starts_with(char::is_uppercase)
 }

@@ -4,7 +4,7 @@ use super::data::with_variables;
 use super::generate::MOST_CONDITIONS;
 use super::machine::Run;
 use super::trial::{Dress, Trial, each_trial_with};
-use crate::cover::covering_paths;
+use crate::cover::{Leads, covering_paths};
 use crate::criteria::testing::{figures, letters};
 use crate::criteria::{ALL, Coverage, Needs, Obligation, Status, Subgraph, Total, named};
 use cfgmark_flow::*;
@@ -70,7 +70,7 @@ fn cover(trial: &Trial, criterion: &str) -> Option<Vec<Run>> {
     let is_open =
         reads_values && trial.sample.reach.events.iter().any(|&it| is_off_path(trial, it));
     let mut runs = Vec::new();
-    for path in covering_paths(trial.flow, &trial.sample.reach, &required) {
+    for path in covering_paths(trial.flow, &trial.sample.reach, &required, Leads::default()) {
         for bits in 0..if is_open { 2 << MOST_CONDITIONS } else { 1 } {
             let run = trial.machine.run_along(&path, |event| match event {
                 _ if !is_open || !is_off_path(trial, event) => true,
