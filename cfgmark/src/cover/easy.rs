@@ -12,7 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
 
 /// How many links are interpreted for one function.
-const MOST_STEPS: usize = 300_000;
+const MOST_STEPS: usize = 100_000;
 /// How many ways to one node a search follows. A loop of fixed length takes one for each lap.
 const MOST_ARRIVALS: usize = 20;
 

@@ -68,7 +68,15 @@ impl Facts {
     fn confine(&mut self, subject: &Value, heads: Vec<Head>) -> bool {
         let earlier = self.heads.get(&subject.text).cloned().unwrap_or_default();
         let is_possible = !earlier.iter().any(|it| Head::are_apart(it, &heads));
-        self.heads.insert_mut(subject.text.clone(), earlier.push_front(heads));
+        // Bounds narrow one another, so that a long row of comparisons keeps one.
+        let later = match (earlier.first().map(Vec::as_slice), &heads[..]) {
+            (Some(&[Head::Between(a, b)]), &[Head::Between(c, d)]) => {
+                let rest = earlier.drop_first().unwrap_or_default();
+                rest.push_front(vec![Head::Between(a.max(c), b.min(d))])
+            }
+            _ => earlier.push_front(heads),
+        };
+        self.heads.insert_mut(subject.text.clone(), later);
         is_possible
     }
 }
