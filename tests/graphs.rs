@@ -105,6 +105,21 @@ fn each_required_path_lies_in_a_covering_path() {
 }
 
 #[test]
+fn a_drawing_takes_its_format_from_its_file() {
+    let project = project();
+    project.cfgmark(&["graph", "sum", "-o", "sum.svg"]).succeeds();
+    roxmltree::Document::parse(&project.read("sum.svg")).unwrap();
+}
+
+#[test]
+fn paths_takes_one_criterion_and_says_nothing_of_tests() {
+    let project = project();
+    project.cfgmark(&["paths", "sum", "-c", "all"]).exits_with(2).says("one criterion at a time");
+    let listed = project.cfgmark(&["paths", "sum", "-c", "checked"]).says("an assertion depends");
+    assert!(!listed.stdout.contains("no test"), "{listed}");
+}
+
+#[test]
 fn the_paths_that_cover_correlated_predicates_have_inputs() {
     let arguments = ["paths", "advice", "--predicates", "--format=json"];
     let paths = Project::fixture("textbook").cfgmark(&arguments).succeeds().json();

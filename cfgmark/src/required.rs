@@ -150,7 +150,8 @@ impl Required {
             place: text.place(it.span),
             path: letters(&it.links),
             text: it.words,
-            notes: it.notes,
+            // Those of a deeper run say what the tests did, and no records are read here.
+            notes: if criterion.is_deep() { Vec::new() } else { it.notes },
             predicate: shown.and_then(|shown| shown.expression(&it.links)),
         });
         let required = Required {

@@ -80,6 +80,9 @@ impl Accept {
             Format::Text => render::accept::write(out, &update, self.dry_run),
             Format::Json => render::json(out, &update),
         })?;
+        if update.file_changes && !self.dry_run {
+            super::say("Next: commit the file. `cfgmark test` then holds each test to its path.");
+        }
         Ok(exit.max(if update.file_changes && self.dry_run { Exit::Findings } else { Exit::Clean }))
     }
 }

@@ -25,7 +25,7 @@ pub struct Divert {
     /// Ask only the tests whose names contain this, and give each one's answer
     #[arg(long, value_name = "TEXT")]
     filter: Option<String>,
-    /// Divert only this function, and give each test's answer
+    /// Divert only this function, and give each test's answer; it can be repeated
     #[arg(long, value_name = "NAME")]
     function: Vec<String>,
     /// Divert only the choices at lines that have changed since this git revision

@@ -22,6 +22,7 @@ Examples:
 pub struct Merge {
     /// Files from `cfgmark export`, or directories with `*.cfgmark` files anywhere in them
     #[arg(required = true)]
+    #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     #[command(flatten)]
     selection: Selection,

@@ -1,6 +1,7 @@
 //! The command line, and one module for each command.
 
 mod accept;
+mod arguments;
 mod clean;
 mod completions;
 mod divert;
@@ -57,7 +58,6 @@ Exit status:
 #[derive(Subcommand)]
 enum Command {
     Test(Box<test::Test>),
-    Init(init::Init),
     Report(report::Report),
     Divert(Box<divert::Divert>),
     Locate(Box<locate::Locate>),
@@ -67,6 +67,7 @@ enum Command {
     Slice(Box<slice::Slice>),
     Graph(graph::Graph),
     Paths(paths::Paths),
+    Init(init::Init),
     Export(export::Export),
     Merge(merge::Merge),
     Clean(clean::Clean),
@@ -94,7 +95,7 @@ struct Output<F: clap::ValueEnum + Send + Sync + 'static> {
     /// How to print it
     #[arg(long, value_enum, default_value = "text")]
     format: F,
-    /// Write to this file
+    /// Write to this file, in the format that its extension names if `--format` is not given
     #[arg(short = 'o', long = "output", value_name = "PATH")]
     file: Option<PathBuf>,
 }
@@ -114,7 +115,7 @@ struct Bounds {
 pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
     let arguments: Vec<OsString> = arguments.into_iter().collect();
     let done = crate::run::shims::dispatch(&arguments).unwrap_or_else(|| {
-        let command = Cli::parse_from(arguments).command;
+        let command = arguments::parse(arguments).command;
         // Parsing and walking syntax recurse as deep as the code is nested.
         let pool = rayon::ThreadPoolBuilder::new().stack_size(cfgmark_flow::STACK_BYTES).build()?;
         pool.install(|| command.run()).map(|exit| ExitCode::from(exit as u8))

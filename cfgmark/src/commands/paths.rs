@@ -2,7 +2,7 @@
 
 use super::{Bounds, Exit, Format, Output, criteria_help, read_project, say};
 use crate::criteria::Reach;
-use crate::diagnostic::Severity;
+use crate::diagnostic::{Diagnostic, Severity};
 use crate::followed::Followed;
 use crate::project::selection::Selection;
 use crate::render;
@@ -36,6 +36,12 @@ pub struct Paths {
 
 impl Paths {
     pub fn run(self) -> Result<Exit> {
+        if self.criterion == "all" || self.criterion.contains(',') {
+            let error = Diagnostic::error("`paths` covers one criterion at a time");
+            return Err(error
+                .help("name one, as in `--criterion prime`; `--help` lists them")
+                .into());
+        }
         let criterion = crate::criteria::named(&self.criterion)?;
         let project = read_project(&self.selection)?.with_data();
         let function = project.pick_function(&self.function)?;

@@ -51,7 +51,7 @@ pub struct Options {
     /// Count only the tests whose names contain this, and show their paths
     #[arg(long, value_name = "TEXT")]
     filter: Option<String>,
-    /// Report only on this function
+    /// Report only on this function, with more detail; it can be repeated
     #[arg(long, value_name = "NAME")]
     function: Vec<String>,
     /// Count only what touches the lines that changed since this git revision
@@ -61,7 +61,7 @@ pub struct Options {
     #[arg(short, long, value_name = "NAME,…", value_delimiter = ',')]
     #[arg(long_help = criteria_help("What to measure, or `all` [default: branch, and a few more for HTML]"))]
     criterion: Vec<String>,
-    /// Exit with 1 if less than this share of a criterion is covered
+    /// Exit with 1 if less than this share of a criterion is covered; a bare number is for `branch`
     #[arg(long, value_name = "NAME=PERCENT", value_delimiter = ',')]
     fail_under: Vec<String>,
     #[command(flatten)]

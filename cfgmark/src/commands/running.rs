@@ -15,10 +15,10 @@ use std::time::SystemTime;
 #[derive(clap::Args)]
 pub struct Running {
     /// Run only the tests whose names contain this
-    #[arg(help_heading = "Arguments")]
+    #[arg(help_heading = None)]
     name: Option<OsString>,
     /// Arguments for the test harness
-    #[arg(last = true, value_name = "HARNESS FLAGS", help_heading = "Arguments")]
+    #[arg(last = true, value_name = "HARNESS FLAGS", help_heading = None)]
     harness: Vec<OsString>,
     #[command(flatten)]
     pub selection: Selection,

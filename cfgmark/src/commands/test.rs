@@ -59,6 +59,12 @@ impl Test {
         }
         say("");
         let recording = &Recording::new(choice, warnings);
-        Ok(tests.max(self.report.report(project, config, recording, &self.running.selection)?))
+        let reported = self.report.report(project, config, recording, &self.running.selection)?;
+        if tests == Exit::TestsFailed {
+            say(
+                "Next: `cfgmark locate` ranks the likely lines, and `cfgmark trace TEST` follows one test.",
+            );
+        }
+        Ok(tests.max(reported))
     }
 }

@@ -21,7 +21,7 @@ pub struct Outputs {
     /// How to print it
     #[arg(long, value_enum, default_value = "text", default_value_if("open", "true", "html"))]
     format: Format,
-    /// Write to this file
+    /// Write to this file, in the format that its extension names if `--format` is not given
     #[arg(short, long, value_name = "PATH")]
     output: Option<PathBuf>,
     /// Write another format too, to this file; it can be repeated

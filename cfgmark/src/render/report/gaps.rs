@@ -93,7 +93,9 @@ impl Page<'_> {
                 }));
             }
             let unlisted = criterion.missing_count() - shown.len() as u128;
-            rows.extend((unlisted > 0).then(|| more(unlisted)));
+            let hint = if length == Length::Full { "" } else { "; `--full` lists them" };
+            let rest = Cell::left(format!("  … and {unlisted} more{hint}")).styled(FAINT);
+            rows.extend((unlisted > 0).then(|| vec![rest]));
             rows
         });
         let most = if criteria.len() > MOST_COLUMNS { 2 } else { ROWS };
