@@ -14,6 +14,7 @@ mod hazards;
 mod init;
 mod intents;
 mod locate;
+mod manual;
 mod naming;
 mod objects;
 mod page;

@@ -16,10 +16,9 @@ fn a_passing_test_on_the_wrong_path_is_caught_at_the_line_where_it_parts() {
     let output = project.cfgmark(&["report"]).exits_with(1);
     let readme = std::fs::read_to_string(checkout().join("README.md")).unwrap();
     let shown = output.stdout.replace("sample::", "coincidence::");
-    assert!(
-        readme.contains(shown.split("\nCoverage").next().unwrap()),
-        "the README lacks:\n{shown}"
-    );
+    // The crate has another name here, which moves the columns.
+    let words = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
+    assert!(words(&readme).contains(&words(&shown)), "the README lacks:\n{shown}");
 
     let report = project.report(&[]);
     assert_eq!(report.verdict("bulk_discount_at_the_limit"), "coincidental");
