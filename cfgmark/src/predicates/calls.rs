@@ -28,6 +28,7 @@ impl Trail<'_> {
         let is_method = matches!(call.callee, Callee::Method { .. });
         let only_reads = is_method
             && !is_own
+            && code.is_steady(&target, name)
             && effect(name, call.arguments.len(), target.name().map(|it| &**it))
                 == Some(Effect::Reads);
         let value = self.result(call, &target, only_reads, span);

@@ -11,6 +11,18 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use std::cell::RefCell;
 use std::rc::Rc;
 
+#[rustfmt::skip]
+const PLAIN: &[&str] = &[
+    Ty::SLICE, "BTreeMap", "BTreeSet", "BinaryHeap", "Cow", "Duration", "HashMap", "HashSet",
+    "Iterator", "Option", "Ordering", "Range", "Result", "String", "Vec", "VecDeque", "str",
+];
+
+/// What follows `is_` in the methods of such types.
+#[rustfmt::skip]
+const PLAIN_TESTS: &[&str] = &[
+    "alpha", "ascii", "digit", "empty", "err", "nan", "none", "numeric", "ok", "some", "whitespace",
+];
+
 pub struct Code<'a> {
     pub source: &'a Source,
     pub flow: &'a Flow,
@@ -41,7 +53,9 @@ impl<'a> Code<'a> {
     ) -> Option<Code<'a>> {
         let (data, body) = flow.data.as_ref()?;
         let nodes = &flow.graph.nodes;
-        let start = data.bodies[*body].head.start;
+        // A closure can lie in an `unsafe` block of the function around it.
+        let bodies = data.bodies.rows().iter().filter(|it| it.id.is_some());
+        let start = bodies.map(|it| it.head.start).min()?;
         let text = &source.text()[start..nodes[flow.graph.exit()].span.end.max(start)];
         let declared_statics: FxHashMap<_, _> = files.iter().flat_map(|it| statics(it)).collect();
         let globals = data.variables.iter().filter(|it| it.1.origin == Origin::Global);
@@ -142,6 +156,19 @@ impl<'a> Code<'a> {
 
     pub fn is_struct(&self, name: &Name) -> bool {
         self.types.declared.shapes(name, Some(name)).next().is_some()
+    }
+
+    /// Whether a method that only reads gives the same each time. That of a thread's handle, a
+    /// channel or a path asks the world.
+    pub fn is_steady(&self, ty: &Ty, method: &str) -> bool {
+        match ty.name() {
+            Some(name) => {
+                is_number(ty) || PLAIN.contains(&&**name) || self.types.declared.has_type(name)
+            }
+            None => method
+                .strip_prefix("is_")
+                .is_none_or(|test| PLAIN_TESTS.iter().any(|it| test.starts_with(it))),
+        }
     }
 
     /// Whether a shared reference to it is enough to change it.

@@ -228,6 +228,12 @@ fn plain_conflicts_are_seen_and_no_others() {
     assert_eq!(conflict("if a > 5 {} if a == 3 {}", "TT").as_deref(), Some("a == 3"));
     assert!(conflict("if let E::One = e {} if let E::Two = e {}", "TT").is_some());
     assert!(conflict("if let Some(_) = Some(a) {}", "F").is_some());
+    assert_eq!(
+        conflict("let h = spawn(); if h.is_finished() {} if h.is_finished() {}", "FT"),
+        None
+    );
+    assert_eq!(conflict("let r: Receiver = e; if r.is_empty() {} if r.is_empty() {}", "TF"), None);
+    assert!(conflict("let o = g(); if o.is_some() {} if o.is_some() {}", "TF").is_some());
     assert_eq!(conflict("if x < y {} if x >= y {}", "FF"), None);
     assert_eq!(conflict("if let ONE = e {} if let TWO = e {}", "TT"), None);
     assert_eq!(conflict("let n: u8 = 200; if n + 100 < 50 {}", "T"), None);
