@@ -13,6 +13,9 @@ pub(crate) const WORD_LIMIT: u64 = 1 << 44;
 const HEADROOM: u32 = WORD_LIMIT.leading_zeros() + 1;
 /// Records hold a probe's number in 16 bits, and keep the top values for the ways a call ends.
 const MAX_PROBES: usize = 65_000;
+/// A decoder holds every way from each probe to the next. Where any number of guards or `#[cfg]`
+/// statements can be passed over, the length of those ways grows by the cube of that number.
+const MAX_ROUTE_POINTS: usize = 100_000_000;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Probe {
@@ -49,10 +52,16 @@ pub(crate) fn place(
         return Err(format!("it has more than {MAX_PROBES} statements and branches"));
     }
 
-    let mut successors = probes.with(Vec::new());
+    let (mut successors, mut length) = (probes.with(Vec::new()), 0);
     for (id, probe) in probes.iter() {
         let mut ends = Vec::new();
-        points.routes(probe.point, |route| ends.extend(route.last()));
+        points.routes(probe.point, |route| {
+            ends.extend(route.last());
+            length += route.len();
+        });
+        if length > MAX_ROUTE_POINTS {
+            return Err("it has too many guards or `#[cfg]` statements in a row".to_owned());
+        }
         ends.sort_unstable();
         if ends.windows(2).any(|pair| pair[0] == pair[1]) {
             return Err("cfgmark found no way to tell two of its paths apart".to_owned());

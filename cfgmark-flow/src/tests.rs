@@ -158,3 +158,55 @@ fn no_probe_parts_a_repetition_from_the_rest_of_its_statement() {
     check_template("fn f() { $(g($e);)* $(if $e {})* h() }", &["m!::f"]);
     check_template("fn f() { $($e +)* 0 } fn g() { $(#[$m])* h(); }", &["m!::f?", "m!::g?"]);
 }
+
+/// Whether a call that leaves after its last probe is shown as having come to the exit.
+fn can_end_unbroken(function: &str) -> bool {
+    let (_, outline) = outline(function);
+    let decoder = Decoder::new(outline.functions[0].flow.as_ref().unwrap());
+    let mut events = Vec::<Event>::new();
+    let last = decoder.probes().last().unwrap();
+    decoder.after(last, Then::Left, |hop| events.extend(&decoder.hops()[hop])).unwrap();
+    !events.contains(&Event::Broke)
+}
+
+#[test]
+fn a_macro_that_gives_the_returned_closure_breaks_no_link() {
+    for body in ["m!()", "g(); m! {}", "return m!();", "if p { g() } else { (m!()) }"] {
+        assert!(can_end_unbroken(&format!("fn f() -> impl Fn() {{ {body} }}")), "{body}");
+    }
+    // A `return` in these macros would skip a call, and an `.await` could be the call's end.
+    assert!(!can_end_unbroken("fn f() -> impl Fn() { g(m!()) }"));
+    assert!(!can_end_unbroken("async fn f() -> impl Fn() { m!() }"));
+}
+
+#[test]
+fn a_function_past_a_limit_is_refused_and_costs_no_other() {
+    let cases = [
+        ("!".repeat(MAX_CHAIN) + "x", "runs on for more than 10000 tokens"),
+        ("|| ".repeat(MAX_NESTING + 1) + "x", "closures are nested more than 256"),
+        ("#[cfg(a)] g();".repeat(1000), "too many guards or `#[cfg]` statements"),
+        ("g();".repeat(65_001), "more than 65000 statements"),
+    ];
+    for (body, reason) in cases {
+        let (_, outline) = outline(&format!("fn f() {{ {body} }} fn g() {{}}"));
+        assert!(
+            outline.functions[0].flow.as_ref().is_err_and(|it| it.contains(reason)),
+            "{reason}"
+        );
+        assert!(outline.functions[1].flow.is_ok());
+    }
+}
+
+#[test]
+fn the_longest_chains_fit_the_stack() {
+    let read = || {
+        let parts = [("return ", 1), ("!", 1), ("x = ", 2), ("if x {} else ", 4), ("&", 1)];
+        for (part, tokens) in parts {
+            let body = part.repeat((MAX_CHAIN - 10) / tokens);
+            let source = Source::new(format!("fn f() {{ {body} {{}} }}"));
+            let outline = Outline::read_deep(&source, Fingerprint::of_text(""), &Macros::default());
+            assert!(outline.unwrap().functions[0].flow.is_ok(), "{part}");
+        }
+    };
+    std::thread::Builder::new().stack_size(STACK_BYTES).spawn(read).unwrap().join().unwrap();
+}

@@ -37,7 +37,10 @@ impl Builder<'_, '_> {
                 let open = self.place(self.span(e.return_token.span).end);
                 match (&e.expr, self.returns) {
                     (Some(value), Returns::Plainly) => self.settled(value),
-                    (Some(value), Returns::Delicately) => self.expr(value),
+                    (Some(value), Returns::Closure | Returns::Delicately) => {
+                        self.note_result(value);
+                        self.expr(value)
+                    }
                     (None, _) => {}
                 }
                 let leaving = if e.expr.is_some() { Leaving::Value } else { Leaving::Nothing };
@@ -191,7 +194,8 @@ impl Builder<'_, '_> {
 
     /// Code that may jump or suspend where no probe can see it.
     pub(super) fn may_leave(&mut self, span: Span) {
-        self.code(Risk::Leaves, span);
+        let is_result = self.result_ends.contains(&span.end);
+        self.code(if is_result { Risk::Panics } else { Risk::Leaves }, span);
         if let Some(tail) = &mut self.tail {
             tail.may_have_left = true;
             let from = tail.point;

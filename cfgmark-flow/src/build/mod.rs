@@ -12,6 +12,7 @@ mod lower;
 mod macros;
 mod matching;
 mod pattern_marks;
+mod results;
 mod sights;
 mod switches;
 
@@ -88,7 +89,9 @@ pub(crate) enum Code<'a> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Returns {
     Plainly,
-    /// `!`, or a closure whose signature comes from the return type.
+    /// A closure whose signature comes from the return type.
+    Closure,
+    /// `!`, or such a closure from an `async fn`, where a macro could hide an `.await`.
     Delicately,
 }
 
@@ -128,6 +131,8 @@ struct Builder<'a, 'c> {
     guards: usize,
     /// The next condition stands right under a `!`.
     is_negated: bool,
+    /// Where each macro ends whose value is the result, if no probe can follow that.
+    result_ends: Vec<usize>,
     sights: sights::Sights,
 }
 
@@ -251,6 +256,7 @@ impl<'a, 'c> Builder<'a, 'c> {
             is_quoted: false,
             guards: 0,
             is_negated: false,
+            result_ends: Vec::new(),
             sights: Default::default(),
         }
     }
@@ -270,7 +276,10 @@ impl<'a, 'c> Builder<'a, 'c> {
         let outermost = self.place(inside.start);
         let open = self.place(inside.start);
         match &code {
-            Code::Block(block) => self.block(block),
+            Code::Block(block) => {
+                self.note_last(block.stmts);
+                self.block(block)
+            }
             Code::Expr(expr) => self.lone_statement(expr),
         }
         let around = Around { open, close: self.place(inside.end) };

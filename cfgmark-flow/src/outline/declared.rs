@@ -12,6 +12,7 @@ impl Scanner<'_> {
         let derives = item.attrs.named("derive").filter_map(|it| it.list());
         let is_copied = derives.flat_map(|it| it.stream()).any(|it| is_word(&it, "Copy"));
         if self.depth == Depth::Data
+            && self.too_deep(item.tokens).is_none()
             && let Ok(item) = syn::parse2(item.tokens.iter().cloned().collect())
         {
             self.outline.declarations.add_type(&item, is_copied);

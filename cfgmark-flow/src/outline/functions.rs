@@ -23,8 +23,9 @@ pub(super) struct Signature {
 
 impl Signature {
     pub fn of(qualifiers: &[TokenTree], from_keyword: &[TokenTree]) -> Signature {
-        let is_const = qualifiers.iter().any(|token| is_word(token, "const"));
-        Signature { is_const, returns: returns(from_keyword) }
+        let [is_const, is_async] =
+            ["const", "async"].map(|word| qualifiers.iter().any(|token| is_word(token, word)));
+        Signature { is_const, returns: returns(from_keyword, is_async) }
     }
 }
 
@@ -40,7 +41,8 @@ impl Scanner<'_> {
         let Some(TokenTree::Ident(name)) = item.tokens.get(1) else { return };
         self.outline.has_panic_handler |= item.attrs.has("panic_handler");
         let mut owner = self.owner(item, name, scope);
-        let declared = self.declare_function(item, scope);
+        let too_long = self.too_deep(item.tokens);
+        let declared = too_long.is_none().then(|| self.declare_function(item, scope)).flatten();
         let Some(body) = item.tokens.last().and_then(|last| group(last, Delimiter::Brace)) else {
             if item.tokens.last().is_some_and(templates::is_block_metavariable) {
                 self.list(&owner.scope, owner.body, BORROWED_BODY);
@@ -50,7 +52,7 @@ impl Scanner<'_> {
         if matches!(item.tokens, [.., name, _, _] if is_word(name, REPETITION)) {
             return;
         }
-        let parsed = parse(body.stream());
+        let parsed = if too_long.is_none() { parse(body.stream()) } else { Ok(Parsed::default()) };
         let braces = body.delim_span();
         let (attrs, stmts) =
             parsed.as_ref().map_or((&[][..], &[][..]), |(attrs, stmts)| (attrs, stmts));
@@ -77,7 +79,7 @@ impl Scanner<'_> {
             Ok(_) if item.attrs.has("naked") => {
                 Some("a naked function has no room for probes".to_owned())
             }
-            Ok(_) => None,
+            Ok(_) => too_long,
         };
         let Some(reason) = refusal else {
             if let Some((syntax, declared)) = &declared {
@@ -117,6 +119,9 @@ impl Scanner<'_> {
             return;
         }
         let owner = Owner { body: self.span(value), ..self.owner(item, name, scope) };
+        if let Some(reason) = self.too_deep(value) {
+            return self.list(&owner.scope, owner.body, &reason);
+        }
         let Ok((_, stmts)) = parse(value.iter().cloned().collect()) else {
             if let Some(block) = group(&value[0], Delimiter::Brace) {
                 self.items(block.stream(), &owner.scope);
@@ -274,13 +279,17 @@ impl From<Context<'_>> for Built {
     }
 }
 
-fn returns(signature: &[TokenTree]) -> Returns {
+fn returns(signature: &[TokenTree], is_async: bool) -> Returns {
     let after_arrow = signature.iter().skip_while(|token| !is_punct(token, '-')).skip(2);
     let output = after_arrow
         .take_while(|token| !is_word(token, "where") && group(token, Delimiter::Brace).is_none());
     let output = output.cloned().collect::<TokenStream>().to_string();
     let opaque_closure = output.contains("impl ") && output.contains("Fn");
-    if output == "!" || opaque_closure { Returns::Delicately } else { Returns::Plainly }
+    match (opaque_closure, is_async) {
+        (true, false) => Returns::Closure,
+        _ if opaque_closure || output == "!" => Returns::Delicately,
+        _ => Returns::Plainly,
+    }
 }
 
 fn parse(tokens: TokenStream) -> syn::Result<Parsed> {

@@ -6,6 +6,7 @@
 mod attrs;
 mod bodies;
 mod calls;
+mod chains;
 mod declared;
 mod functions;
 mod items;
@@ -24,6 +25,7 @@ use crate::rewrite::{Diverting, Insert, Probing};
 use crate::{CfgId, Fingerprint, Flow, Id, Source, Span};
 use std::collections::BTreeSet;
 
+pub use chains::{Chain, MAX_CHAIN};
 pub use macros::Macros;
 pub use observers::Observer;
 pub use safety::Safety;
@@ -31,7 +33,7 @@ pub(crate) use templates::{is_code_metavariable, is_metavariable, written_form};
 
 /// Brackets nested deeper than this are refused, since parsing them takes stack in proportion.
 pub const MAX_NESTING: usize = 256;
-/// The stack that [`Outline::read`] needs for the longest chains of operators that rustc accepts.
+/// The stack that [`Outline::read`] needs, with room to spare, for a chain of [`MAX_CHAIN`].
 pub const STACK_BYTES: usize = 1 << 30;
 
 /// How much of a file to read. Functions have the same ids and graphs at either depth.
