@@ -10,6 +10,7 @@ mod peers;
 mod project;
 mod recording;
 mod records;
+mod rewrites;
 mod slices;
 mod table;
 
@@ -21,6 +22,10 @@ use std::process::ExitCode;
 enum Benchmark {
     /// `cfgmark test` on published crates, against `cargo test` and the compiler's own counts
     Corpus(corpus::Options),
+    /// `cfgmark test` on 25 more published crates, against `cargo test`
+    Wider(corpus::wider::Options),
+    /// Each kind of rewrite of a million lines of published code, against the compiler's parser
+    Rewrites(rewrites::Options),
     /// The time and memory that tracing adds to a test, against `-C instrument-coverage`
     Recording(recording::Options),
     /// The time that `cfgmark test` takes on published crates, against `cargo llvm-cov`
@@ -48,6 +53,8 @@ struct Target {
 fn main() -> ExitCode {
     let targets = match Benchmark::parse() {
         Benchmark::Corpus(options) => corpus::run(&options),
+        Benchmark::Wider(options) => corpus::wider::run(&options),
+        Benchmark::Rewrites(options) => rewrites::run(&options),
         Benchmark::Recording(options) => recording::run(&options),
         Benchmark::Peers(options) => peers::run(&options),
         Benchmark::Divert(options) => divert::run(&options),

@@ -18,7 +18,14 @@ pub enum Counts {
     Vary,
 }
 
-const fn one(member: &'static [(&'static str, &'static str); 1]) -> Subject {
+impl Subject {
+    /// No name stands for all.
+    pub fn is_among(&self, names: &[String]) -> bool {
+        names.is_empty() || names.iter().any(|name| name == self.name)
+    }
+}
+
+pub const fn one(member: &'static [(&'static str, &'static str); 1]) -> Subject {
     Subject {
         name: member[0].0,
         members: member,

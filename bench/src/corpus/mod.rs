@@ -6,21 +6,24 @@ pub mod crates;
 mod functions;
 mod outcomes;
 mod report;
+pub mod wider;
 pub mod workspace;
 
 use crate::Target;
-use crate::project::{checkout, output};
+use crate::peers::tools::build_cfgmark;
+use crate::project::checkout;
 use crate::table::Table;
 use anyhow::{Context, Result};
-use cargo_metadata::Message;
 use clap::builder::PossibleValuesParser;
 use conditions::Comparison;
 use crates::{Counts, Subject};
 use report::Report;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use workspace::Workspace;
+
+const SAME_OUTCOMES: &str = "each test has the outcome that it has under `cargo test`";
+const NONE_REFUSED: &str = "every rewrite compiles, and every record is read";
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -42,15 +45,9 @@ struct Findings {
 }
 
 pub fn run(options: &Options) -> Result<Vec<Target>> {
-    let cfgmark = match &options.cfgmark {
-        Some(path) => std::path::absolute(path)?,
-        None => build_cfgmark()?,
-    };
-    let is_chosen = |it: &&Subject| {
-        options.names.is_empty() || options.names.iter().any(|name| name == it.name)
-    };
+    let cfgmark = program(options.cfgmark.as_deref())?;
     let mut all = Vec::new();
-    for subject in crates::ALL.iter().filter(is_chosen) {
+    for subject in crates::ALL.iter().filter(|it| it.is_among(&options.names)) {
         eprintln!("Checking {}", subject.name);
         let findings = check(subject, &cfgmark).with_context(|| subject.name)?;
         let Findings { outcomes, refused, missing, conditions, .. } = &findings;
@@ -65,8 +62,8 @@ pub fn run(options: &Options) -> Result<Vec<Target>> {
         met: all.iter().all(|(_, findings)| faults(findings).is_empty()),
     };
     Ok(vec![
-        target("each test has the outcome that it has under `cargo test`", |it| &it.outcomes),
-        target("every rewrite compiles, and every record is read", |it| &it.refused),
+        target(SAME_OUTCOMES, |it| &it.outcomes),
+        target(NONE_REFUSED, |it| &it.refused),
         target("each function that the compiler built is in the report", |it| &it.missing),
         target("each condition has the compiler's counts, or a known reason not to", |it| {
             &it.conditions.differences
@@ -74,23 +71,14 @@ pub fn run(options: &Options) -> Result<Vec<Target>> {
     ])
 }
 
-fn build_cfgmark() -> Result<PathBuf> {
-    let mut command = Command::new(env!("CARGO"));
-    command.args(["build", "--release", "--package=cfgmark", "--bin=cfgmark"]);
-    command.arg("--message-format=json-render-diagnostics").current_dir(checkout());
-    let built = Message::parse_stream(output(&mut command)?.as_bytes()).find_map(|it| match it {
-        Ok(Message::CompilerArtifact(artifact)) => artifact.executable,
-        _ => None,
-    });
-    Ok(built.context("cargo built no program")?.into())
+/// The one that was given, or else a release build of the checkout.
+fn program(given: Option<&Path>) -> Result<PathBuf> {
+    given.map_or_else(build_cfgmark, |path| Ok(std::path::absolute(path)?))
 }
 
 fn check(subject: &Subject, cfgmark: &Path) -> Result<Findings> {
     let workspace = &Workspace::fetch(subject, &checkout().join("target/corpus"))?;
     let report = Report::of(workspace, cfgmark, &[])?;
-    let refused =
-        report.unmeasured.iter().filter(|it| it.reason.starts_with("its rewrite does not compile"));
-    let refused = refused.map(|it| format!("{}: {}", it.name, it.reason));
     let mut missing = Vec::new();
     for (name, version) in subject.members {
         let package = &format!("{name}@{version}");
@@ -104,7 +92,7 @@ fn check(subject: &Subject, cfgmark: &Path) -> Result<Findings> {
     };
     Ok(Findings {
         outcomes: outcomes::differences(workspace, &report)?,
-        refused: refused.chain(report.problems.iter().map(|it| it.message.clone())).collect(),
+        refused: report.refusals(),
         missing,
         conditions,
         report,

@@ -66,6 +66,8 @@ pub struct Test {
 
 #[derive(Deserialize)]
 pub struct Problem {
+    /// Only what is said of the code itself has one, as an anomaly does.
+    pub code: Option<String>,
     pub message: String,
 }
 
@@ -84,6 +86,17 @@ impl Report {
         serde_json::from_slice(&done.stdout).with_context(|| {
             format!("`cfgmark test` gave no report:\n{}", String::from_utf8_lossy(&done.stderr))
         })
+    }
+
+    /// The functions whose rewrite did not compile, and the report's own complaints.
+    pub fn refusals(&self) -> Vec<String> {
+        let refused = self
+            .unmeasured
+            .iter()
+            .filter(|it| it.reason.starts_with("its rewrite does not compile"));
+        let refused = refused.map(|it| format!("{}: {}", it.name, it.reason));
+        let problems = self.problems.iter().filter(|it| it.code.is_none());
+        refused.chain(problems.map(|it| it.message.clone())).collect()
     }
 
     pub fn lists_as_unmeasured(&self, file: &str, line: usize) -> bool {
