@@ -172,3 +172,25 @@ fn the_first_format_still_opens_and_a_damaged_file_is_named() {
     project.write("cfgmark.paths", stored.replace('\n', "\r"));
     assert_eq!(project.report(&[]).verdict("small"), "confirmed");
 }
+
+#[test]
+fn a_doctest_keeps_its_paths_wherever_it_moves() {
+    let doctest =
+        |call: &str| format!("/// ```\n/// assert_eq!(sample::price({call}), 90);\n/// ```\n");
+    let project = Project::library("2021", &(doctest("100, true") + CODE.trim_start()));
+    project.cfgmark(&["accept", "--runs=2"]).succeeds().says("4 new tests");
+
+    project.write("src/lib.rs", doctest("90, false") + &project.read("src/lib.rs"));
+    project.cfgmark(&["accept", "--runs=1", "--dry-run", "--", "small"]).succeeds();
+    project.edit("src/lib.rs", ">= 100", "> 100");
+    let report = Report(project.cfgmark(&["test", "--doc", "--format=json"]).exits_with(1).json());
+    let verdicts = [1, 4].map(|line| report.verdict(&format!("src/lib.rs - price (line {line})")));
+    assert_eq!(verdicts, ["unstated", "coincidental"]);
+
+    project.edit("src/lib.rs", &doctest("100, true"), "");
+    project
+        .cfgmark(&["accept", "--runs=1", "--doc"])
+        .succeeds()
+        .says("1 new test")
+        .says("1 removed");
+}

@@ -5,6 +5,7 @@ mod attributes;
 mod comments;
 mod conditional_intents;
 mod criteria;
+mod damage;
 mod data_flow;
 mod divert;
 mod formats;

@@ -93,3 +93,22 @@ fn the_branch_of_a_function_with_no_choice_is_a_step() {
     project.write("cfgmark.toml", intent);
     project.cfgmark(&["test", "--lib"]).succeeds().says("1 confirmed");
 }
+
+#[test]
+fn a_file_that_is_mounted_twice_has_both_names() {
+    let project = Project::library(
+        "2021",
+        r#"#[cfg(test)] #[path = "sign.rs"] mod first;
+        #[path = "sign.rs"] pub mod second;"#,
+    );
+    let itself = r#"#[cfg(any())] #[path = "sign.rs"] mod again;"#;
+    project.write("src/sign.rs", format!("{SIGN}{itself}\n#[test] fn t() {{ sign(1); }}"));
+    project.write("cfgmark.toml", intent("second::t").replace("'sign'", "'second::sign'"));
+    project.cfgmark(&["test", "--lib"]).exits_with(1);
+    let report = project.report(&[]);
+    assert_eq!(
+        ["first::t", "second::t"].map(|it| report.verdict(it)),
+        ["unstated", "coincidental"]
+    );
+    assert_eq!(report.calls("sign"), 2);
+}

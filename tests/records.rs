@@ -160,3 +160,36 @@ fn a_damaged_record_is_named_and_left_out() {
         assert_eq!(project.report(&[]).calls("side"), 2);
     }
 }
+
+#[test]
+fn a_test_that_was_cut_short_is_not_off_its_path() {
+    let project = Project::library("2021", CODE);
+    project.append(
+        "src/lib.rs",
+        "#[test]\nfn stops() {
+            let how = std::env::var(\"HOW\").unwrap();
+            if how == \"at once\" { std::process::exit(0) }
+            side(false);
+            if how == \"abort\" { std::process::abort() }
+            if how == \"exit\" { std::process::exit(0) }
+        }",
+    );
+    let intent = |test, step| {
+        format!("[[intent]]\ntest = '{test}'\nfunction = 'side'\ntakes = ['{step}']\n")
+    };
+    project
+        .write("cfgmark.toml", intent("stops", "left is true") + &intent("left", "left is false"));
+    project.init();
+    let verdicts = |how: &str, flags: &[&str]| {
+        let mut cargo = project.command(env!("CARGO"));
+        cargo.args(["test", "--lib", "--"]).args(flags).env("HOW", how).output().unwrap();
+        let report = project.report(&[]);
+        ["left", "stops"].map(|test| report.verdict(test).to_owned())
+    };
+    assert_eq!(verdicts("well", &["--test-threads=1"]), ["off-path", "off-path"]);
+    for how in ["abort", "exit"] {
+        assert_eq!(verdicts(how, &["--test-threads=1"]), ["off-path", "undecided"], "{how}");
+    }
+    assert_eq!(verdicts("well", &["--exact", "stops"])[1], "off-path");
+    assert_eq!(verdicts("at once", &["--exact", "stops"])[1], "undecided");
+}

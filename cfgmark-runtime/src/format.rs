@@ -10,6 +10,9 @@ pub const GRANULE: usize = 4096;
 /// A subject or command line of this length may have been cut short.
 pub const MAX_TEXT: usize = 8191;
 
+/// A file grows no longer than this, so that a test which never ends cannot fill the disk.
+pub const MAX_FILE: u64 = 4 << 30;
+
 /// What a catalog lists. Generated code cannot say `u64`, since users may have taken that name.
 pub type Id = u64;
 
@@ -55,7 +58,8 @@ pub struct Header {
     pub catalog: u64,
     /// The file is at least this long, unless it has been cut short.
     pub length: u64,
-    /// When the process exited, or zero if it ended in another way or that was not noted.
+    /// When the process exited. Until then it is [`Header::RUNNING`] under plain `cargo test`, where
+    /// only an exit from the main thread counts, and otherwise zero.
     pub ended: u64,
     /// The length of the test binary's path, or of the package's name for doctests.
     pub subject: u32,
@@ -71,6 +75,9 @@ impl Header {
 
     pub const NO_ROOM: u32 = 1;
     pub const NO_ACCESS: u32 = 2;
+    pub const TOO_LONG: u32 = 3;
+
+    pub const RUNNING: u64 = 1;
 }
 
 /// When a thread first recorded, and which test started it.

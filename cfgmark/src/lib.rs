@@ -22,9 +22,13 @@ mod intent;
 mod layout;
 mod locate;
 mod manifest;
+#[cfg(test)]
+#[path = "../../tests/support/mutate.rs"]
+mod mutate;
 mod objects;
 mod page;
 mod picture;
+mod platform;
 mod predicates;
 mod project;
 mod records;

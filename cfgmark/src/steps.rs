@@ -23,12 +23,14 @@ impl<'a> Steps<'a> {
             found
                 .extend(link.outcome.iter().map(|it| (it.span, spelling(&it.subject), it.way, id)));
         }
+        let texts: Vec<String> =
+            flow.decisions.rows().iter().map(|it| spelling(&it.text)).collect();
         // A whole decision, such as `a && b` or `!ready`, names the links that settle it.
         for (link, events) in flow.events_by_link().iter() {
             for event in events {
                 let Event::Decided(id, value) = *event else { continue };
                 let decision = &flow.decisions[id];
-                let (text, way) = (spelling(&decision.text), decision.kind.way(value));
+                let (text, way) = (texts[id.index()].clone(), decision.kind.way(value));
                 let own = flow.graph.links[link].outcome.as_ref();
                 let same = own.is_some_and(|own| own.way == way && spelling(&own.subject) == text);
                 if !same && !matches!(decision.logic, Logic::Jump) {

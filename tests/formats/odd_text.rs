@@ -87,6 +87,18 @@ fn markup_and_commands_stay_text_in_every_format() {
     }
     let machine = in_github_actions(&project, &[&["report", "--format=json"], &flags[..]].concat());
     assert_eq!(machine.json(), report);
+    for format in ["json", "sarif", "junit", "lcov", "html"] {
+        let output =
+            in_github_actions(&project, &["report", "--criterion=mcdc", "--format", format]);
+        assert!(!output.stdout.contains("##["), "{format}");
+    }
+    let junit = in_github_actions(&project, &[&["report", "--format=junit"], &flags[..]].concat());
+    let junit = roxmltree::Document::parse(&junit.stdout).unwrap();
+    assert!(junit.descendants().any(|it| it.text() == failure.text()));
+    for format in ["svg", "dot", "mermaid"] {
+        let output = in_github_actions(&project, &["graph", "is_odd", "--format", format]);
+        assert!(!output.succeeds().stdout.contains("##["), "{format}");
+    }
     assert_eq!(in_github_actions(&project, &["report", "--no-annotations"]).stderr, "");
 
     let Some(readers) = Readers::of(&project) else { return };

@@ -1,6 +1,7 @@
 //! Throwaway crates, and the commands that run in them.
 
 mod annotate;
+pub mod mutate;
 mod output;
 mod pool;
 mod report;

@@ -1,6 +1,6 @@
 //! The traced build honours the user's set-up, and leaves it as it was.
 
-use super::{project, traced};
+use super::{has_nextest, project, traced};
 use crate::support::{Output, Project};
 use std::os::unix::fs::PermissionsExt;
 
@@ -48,6 +48,36 @@ fn rustflags_wrappers_runners_and_features_all_apply() {
         .args(["cfgmark", "test", "--lib", "--features", "extra"])
         .env("CARGO_TARGET_DIR", "built here");
     Output::of(&mut command).succeeds().says("test sees_them ... ok").says("branch 1/2");
+}
+
+#[test]
+fn settings_from_the_command_line_and_from_included_files_apply() {
+    let project = project(
+        r#"#[cfg(wrapped)] #[test] fn sees_them() { side(true); std::env::var("RAN_BY").unwrap(); }"#,
+    );
+    script(&project, "tools/wrap", r#"exec "$@" --cfg wrapped"#);
+    script(&project, "tools/run", r#"export RAN_BY=$1; shift; exec "$@""#);
+    let version = project.cargo(&["-vV"]).stdout;
+    let host = version.lines().find_map(|line| line.strip_prefix("host: ")).unwrap();
+    let wrapper = "build.rustc-wrapper = 'tools/wrap'";
+    let check = |runner: &str, more: &[&str]| {
+        let flags = [&["--lib", "--config", wrapper, "--config", runner], more].concat();
+        assert_eq!(traced(&project, &flags, 0).calls("side"), 1, "{runner}");
+    };
+    let (text, list) = ("runner = 'tools/run x'", "runner = ['tools/run', 'x']");
+    check(&format!("target.'cfg(unix)'.{text}"), &[]);
+    check(&format!("target.{host}.{text}"), &[]);
+    check(
+        &format!("target.{host}.{list}"),
+        if has_nextest(&project) { &["--nextest"] } else { &[] },
+    );
+    project.write(".cargo/more.toml", format!("target.{host}.{list}"));
+    check(".cargo/more.toml", &[]);
+    project.write(
+        ".cargo/config.toml",
+        "include = ['more.toml', { path = 'no.toml', optional = true }]",
+    );
+    check("term.verbose = false", &[]);
 }
 
 #[test]

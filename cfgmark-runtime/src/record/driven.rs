@@ -53,10 +53,6 @@ pub(super) fn note_birth(log: &mut Log, owner: u32) {
     log.note(Entry::BIRTH, owner, birth.bytes());
 }
 
-pub(super) fn note_end(log: &mut Log, owner: u32) {
-    log.note(Entry::ENDED, owner, sys::now().bytes());
-}
-
 /// Calls of a `const fn` that have begun and not left, by a hash of where their frames are.
 ///
 /// A `const fn` can have no guard, so a panic or a `return` in a macro leaves its slot taken. Two

@@ -89,7 +89,7 @@ impl File {
             run: self.run.id,
             catalog: self.write_catalog()?,
             length: 0,
-            ended: 0,
+            ended: if cfg!(cfgmark_driven) { 0 } else { Header::RUNNING },
             subject: self.run.subject.bytes().len() as u32,
             arguments: self.run.arguments.bytes().len() as u32,
         };
@@ -101,6 +101,9 @@ impl File {
             sys::remove_files(&self.path, |name| !name.starts_with(&prefix));
         }
         sys::in_forked_child(forked);
+        // A test that calls `exit` does so on a thread of its own, and cuts the others short.
+        #[cfg(not(cfgmark_driven))]
+        sys::at_exit_of_this_thread(note_exit);
         Some(())
     }
 
@@ -150,6 +153,9 @@ impl File {
     fn map(&self, length: usize) -> Result<Chunk, u32> {
         let length = length.next_multiple_of(sys::page_size());
         let offset = LENGTH.fetch_add(length as u64, Relaxed);
+        if offset + length as u64 > format::MAX_FILE {
+            return Err(Header::TOO_LONG);
+        }
         Ok(Chunk { start: sys::map_file(&self.path, offset, length)?, length, offset })
     }
 }
@@ -163,8 +169,11 @@ pub(super) fn new_chunk(kind: u32, length: usize) -> Chunk {
         (Ok(chunk), Some(header)) => {
             header.length.fetch_max(chunk.offset + chunk.length as u64, Relaxed);
         }
-        (Err(why), Some(header)) => header.incomplete.store(*why, Relaxed),
-        (_, None) => {}
+        // A full disk is the worst news, and later tries may fail for another reason.
+        (Err(why), Some(header)) if header.incomplete.load(Relaxed) != Header::NO_ROOM => {
+            header.incomplete.store(*why, Relaxed)
+        }
+        _ => {}
     }
     let chunk =
         mapped.unwrap_or_else(|_| Chunk { start: sys::map_private(length), length, offset: 0 });
@@ -184,7 +193,6 @@ pub(super) fn new_chunk(kind: u32, length: usize) -> Chunk {
 struct LiveHeader {
     incomplete: &'static AtomicU32,
     length: &'static AtomicU64,
-    #[cfg(cfgmark_driven)]
     ended: &'static AtomicU64,
 }
 
@@ -195,7 +203,6 @@ fn live_header() -> Option<LiveHeader> {
         LiveHeader {
             incomplete: AtomicU32::from_ptr(&raw mut (*header).incomplete),
             length: AtomicU64::from_ptr(&raw mut (*header).length),
-            #[cfg(cfgmark_driven)]
             ended: AtomicU64::from_ptr(&raw mut (*header).ended),
         }
     })
@@ -206,7 +213,6 @@ pub(super) fn is_open() -> bool {
     STATE.load(Acquire) == OPEN
 }
 
-#[cfg(cfgmark_driven)]
 pub(super) extern "C" fn note_exit() {
     live_header().into_iter().for_each(|header| header.ended.store(sys::now(), Relaxed));
 }

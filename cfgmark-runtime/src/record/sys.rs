@@ -30,6 +30,8 @@ mod c {
 
     unsafe extern "C" {
         pub fn access(path: *const c_char, mode: c_int) -> c_int;
+        #[cfg(not(cfgmark_driven))]
+        pub safe fn atexit(handler: extern "C" fn()) -> c_int;
         pub fn close(file: c_int) -> c_int;
         pub fn closedir(directory: *mut c_void) -> c_int;
         pub fn dirfd(directory: *mut c_void) -> c_int;
@@ -59,6 +61,7 @@ mod c {
             key: &mut c_uint,
             destructor: extern "C" fn(*mut c_void),
         ) -> c_int;
+        pub safe fn pthread_self() -> usize;
         pub safe fn pthread_setspecific(key: c_uint, value: *const c_void) -> c_int;
         pub fn read(file: c_int, buffer: *mut u8, length: usize) -> isize;
         pub fn readdir(directory: *mut c_void) -> *const c_char;
@@ -313,6 +316,18 @@ pub(super) unsafe fn unmap(start: *mut u8, length: usize) {
 
 pub(super) fn in_forked_child(handler: extern "C" fn()) {
     c::pthread_atfork(None, None, Some(handler));
+}
+
+/// Runs `handler` as the process exits, if it is the calling thread that makes it exit.
+#[cfg(not(cfgmark_driven))]
+pub(super) fn at_exit_of_this_thread(handler: extern "C" fn()) {
+    static WANTED: std::sync::OnceLock<(usize, extern "C" fn())> = std::sync::OnceLock::new();
+    extern "C" fn exiting() {
+        WANTED.get().filter(|it| it.0 == c::pthread_self()).into_iter().for_each(|it| it.1());
+    }
+    if WANTED.set((c::pthread_self(), handler)).is_ok() {
+        c::atexit(exiting);
+    }
 }
 
 /// `destructor` must be the same in every call. It runs after Rust's own thread-local destructors.

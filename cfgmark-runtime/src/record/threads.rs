@@ -1,7 +1,7 @@
 //! Gives each thread a recorder of its own, and takes it back when the thread ends.
 
 use super::{Frame, file, log::Log, sys};
-use crate::format::{ChunkHead, Entry, GRANULE, Slot};
+use crate::format::{ChunkHead, Entry, GRANULE, Plain, Slot};
 use core::cell::Cell;
 use core::ptr::null_mut;
 use core::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
@@ -119,8 +119,7 @@ fn borrow() -> (&'static mut Recorder, bool) {
 
 extern "C" fn thread_ended(_: *mut core::ffi::c_void) {
     if let Some(recorder) = local().take() {
-        #[cfg(cfgmark_driven)]
-        super::driven::note_end(&mut recorder.log, recorder.owner);
+        recorder.log.note(Entry::ENDED, recorder.owner, sys::now().bytes());
         give_back(recorder);
     }
 }

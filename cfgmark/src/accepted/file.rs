@@ -24,22 +24,25 @@ impl Accepted {
         }
         let text = std::fs::read_to_string(&path)
             .with_context(|| format!("cannot read {}", path.display()))?;
+        Ok(Accepted::parse(&text)?)
+    }
+
+    fn parse(text: &str) -> Result<Accepted, Diagnostic> {
         let mut parser = Parser::default();
         let mut start = 0;
         for line in text.split_inclusive(['\n', '\r']) {
             if let Err(why) = parser.line(line.trim_start_matches('\u{feff}').trim()) {
-                let place = Text::new(FILE_NAME, text.clone())
+                let place = Text::new(FILE_NAME, text.to_owned())
                     .place(Span { start, end: start + line.trim_end().len() });
                 return Err(Diagnostic::error("the accepted paths cannot be read")
                     .at(place, why)
-                    .help(REMEDY)
-                    .into());
+                    .help(REMEDY));
             }
             start += line.len();
         }
         // An emptied file would otherwise switch every check off without a word.
         if !parser.has_version {
-            return Err(Diagnostic::error(format!("{FILE_NAME} is empty")).help(REMEDY).into());
+            return Err(Diagnostic::error(format!("{FILE_NAME} is empty")).help(REMEDY));
         }
         parser.end_function();
         Ok(parser.accepted)
@@ -145,4 +148,18 @@ fn test(text: &str, steps: usize) -> Option<(TestKey, Course)> {
         order: u32::from_str_radix(order, 16).ok()?,
     };
     Some((TestKey(super::one_line(name)), course))
+}
+
+#[test]
+fn a_damaged_file_is_refused_or_is_written_back_as_it_was_read() {
+    let stored = include_str!("../../../tests/fixtures/formats/1/cfgmark.paths");
+    let labelled = "version 1\nfunction f\nstep 1 A =>\nlabel é\ntest p --lib t = 2: 1x2 #0\n";
+    crate::mutate::fuzz_text(&[stored, labelled], 2000, |text| match Accepted::parse(text) {
+        Ok(accepted) => {
+            let mut printed = Vec::new();
+            accepted.print(&mut printed).unwrap();
+            assert!(Accepted::parse(str::from_utf8(&printed).unwrap()).unwrap() == accepted);
+        }
+        Err(error) => assert!(error.render().contains(FILE_NAME)),
+    });
 }

@@ -3,6 +3,7 @@
 mod align;
 mod compare;
 mod course;
+mod doctests;
 mod file;
 mod observe;
 mod steady;
@@ -88,7 +89,17 @@ fn one_line(text: &str) -> String {
 
 impl TestKey {
     pub fn new(project: &Project, suite: Suite, name: &str) -> TestKey {
-        TestKey(TestKey::start(project, suite) + &one_line(name))
+        let lasting =
+            matches!(suite, Suite::Doctests(_)).then(|| doctests::lasting_name(project, name));
+        TestKey(
+            TestKey::start(project, suite)
+                + &one_line(lasting.flatten().as_deref().unwrap_or(name)),
+        )
+    }
+
+    /// Whether it is of a doctest that is still in the source, whether or not any run has listed it.
+    fn is_written_doctest(&self, project: &Project) -> bool {
+        self.0.split_once(" --doc ").is_some_and(|(_, name)| doctests::is_written(project, name))
     }
 
     /// What the keys of a suite's tests start with.

@@ -1,6 +1,7 @@
 //! The paths that the tests took in one run.
 
 use super::course::Reader;
+use super::doctests::lasting_name;
 use super::{Paths, Shape, TestKey, full_name};
 use crate::harness::Outcome;
 use crate::project::{Function, Project, Suite};
@@ -33,6 +34,7 @@ pub(super) struct Seen {
 pub(super) enum LeftOut {
     NotPassed,
     Lost,
+    Nameless,
     /// With the function where it shows.
     Unsteady(String),
 }
@@ -50,16 +52,31 @@ impl Observation {
             .tests()
             .map(|it| TestKey::new(project, Suite::Target(it.mount.target), &it.name()));
         let (mut suites, mut existing) = (BTreeSet::new(), written.collect::<BTreeSet<_>>());
-        // A doctest's name holds its line, so any edit above it would make it another test.
-        for (id, owner) in
-            recording.owners.iter().filter(|it| matches!(it.1.suite, Suite::Target(_)))
-        {
+        let calls = project
+            .functions()
+            .filter_map(|it| recording.tree(it.code.id))
+            .flat_map(|it| &it.calls);
+        let strayed: BTreeSet<_> = calls
+            .map(|call| call.owner)
+            .filter(|&it| recording.owners[it].test.is_none())
+            .collect();
+        for (id, owner) in recording.owners.iter() {
             let Some(name) = &owner.test else { continue };
             let key = TestKey::new(project, owner.suite, name);
             suites.extend(filter.is_empty().then(|| TestKey::start(project, owner.suite)));
             existing.insert(key.clone());
             if owner.is_current() {
+                let is_doctest = matches!(owner.suite, Suite::Doctests(_));
                 let paths = match owner.outcome {
+                    _ if is_doctest && lasting_name(project, name).is_none() => {
+                        Err(LeftOut::Nameless)
+                    }
+                    // When one doctest does not build, the calls of the rest are credited to none.
+                    Outcome::Passed
+                        if is_doctest && strayed.contains(&recording.run_of(id).stray) =>
+                    {
+                        Err(LeftOut::Lost)
+                    }
                     Outcome::Passed if recording.run_of(id).incomplete => Err(LeftOut::Lost),
                     Outcome::Passed => Ok(Paths::new()),
                     _ => Err(LeftOut::NotPassed),
@@ -121,6 +138,7 @@ impl LeftOut {
         match self {
             LeftOut::NotPassed => "it did not pass in every run".to_owned(),
             LeftOut::Lost => "some of its calls were not recorded".to_owned(),
+            LeftOut::Nameless => "its code is not between fences in a source file".to_owned(),
             LeftOut::Unsteady(function) => {
                 format!("its path through `{function}` differs between runs")
             }

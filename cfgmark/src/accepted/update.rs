@@ -3,6 +3,7 @@
 use super::align::align;
 use super::observe::{LeftOut, Observation, differences};
 use super::{Accepted, Course, Paths, Shape, TestKey};
+use crate::project::Project;
 use cfgmark_flow::spelling;
 use serde::Serialize;
 use std::collections::BTreeMap;
@@ -41,15 +42,19 @@ pub struct Omission {
 
 impl Observation {
     /// A test that did not run, or did not pass, keeps what it had.
-    pub fn update(mut self, before: &Accepted) -> Update {
+    pub fn update(mut self, project: &Project, before: &Accepted) -> Update {
         self.tests.retain(|_, seen| seen.is_wanted);
         let mut old = BTreeMap::<TestKey, Paths>::new();
         let mut update = Update { schema: crate::report::model::SCHEMA, ..Update::default() };
+        let mut deleted = BTreeMap::new();
         for (shape, tests) in &before.0 {
             let is_in_scope = self.scope.as_ref().is_none_or(|it| it.contains(&shape.function));
             for (test, course) in tests {
-                let is_deleted = !self.existing.contains(test)
-                    && self.suites.iter().any(|it| test.0.starts_with(it));
+                let is_deleted = *deleted.entry(test).or_insert_with(|| {
+                    !self.existing.contains(test)
+                        && self.suites.iter().any(|it| test.0.starts_with(it))
+                        && !test.is_written_doctest(project)
+                });
                 let is_replaced = matches!(self.paths(test), Ok(_) | Err(LeftOut::Unsteady(_)));
                 if is_in_scope && (is_deleted || is_replaced) {
                     old.entry(test.clone()).or_default().insert(shape.clone(), course.clone());

@@ -6,6 +6,7 @@ use crate::accepted::{Accepted, Observation};
 use crate::config::Config;
 use crate::diagnostic::Diagnostic;
 use crate::render;
+use crate::run::Invocation;
 use anyhow::Result;
 
 /// Keep the paths that passing tests take now, in cfgmark.paths, as their intents
@@ -44,21 +45,20 @@ impl Accept {
         let runner = self.running.runner(project, config, toolchain)?;
         let before = Accepted::read(workspace)?;
 
-        let mut invocation = self.running.invocation(None);
-        if workspace.doctests_selected && workspace.targets.rows().iter().any(|it| it.selected) {
-            invocation.build_flags.push("--tests".into());
-        }
+        let has_both = self.running.selection.targets.is_default();
         let (mut exit, filter) = (Exit::Clean, self.filter.as_deref().unwrap_or_default());
         let mut observe = |each_alone: bool, what: String| -> Result<Observation> {
             self.running.progress("Observing", what);
-            invocation.each_alone = each_alone;
+            let mut invocation = Invocation { each_alone, ..self.running.invocation(None) };
+            // Each doctest has a process to itself in any case.
+            invocation.build_flags.extend((each_alone && has_both).then(|| "--tests".into()));
             let ran = runner.record(&invocation)?;
             ran.warnings.iter().for_each(|warning| say(warning.render()));
             exit = exit.max(ran.exit);
             let seen = Observation::new(project, &runner.recording_of(&ran), filter, &scope);
-            if seen.is_empty() {
+            if seen.is_empty() && !each_alone {
                 let error = Diagnostic::error("no test ran whose paths could be accepted");
-                return Err(error.help("check the filter; doctests are never accepted").into());
+                return Err(error.help("check the filter").into());
             }
             Ok(seen)
         };
@@ -72,7 +72,7 @@ impl Accept {
         }
         runner.sweep();
 
-        let update = seen.update(&before);
+        let update = seen.update(project, &before);
         if update.file_changes && !self.dry_run {
             update.accepted.write(workspace)?;
         }

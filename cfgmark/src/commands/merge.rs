@@ -37,7 +37,7 @@ impl Merge {
         // All are checked before any is kept, so that a refusal changes nothing.
         let read = files.par_iter().map(|path| {
             let cannot_merge = || format!("cannot merge {}", path.display());
-            let bytes = std::fs::read(path).with_context(cannot_merge)?;
+            let bytes = archive::load(path).with_context(cannot_merge)?;
             let sessions = archive::decode(&bytes).with_context(cannot_merge)?;
             check_sources(path, &sessions, &here)?;
             let kinds: BTreeSet<_> = sessions.iter().map(|session| session.tracing).collect();

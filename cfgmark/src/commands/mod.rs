@@ -25,7 +25,7 @@ use crate::diagnostic::Diagnostic;
 use crate::project::selection::Selection;
 use crate::project::{Project, Workspace};
 use crate::records::{self, Recording, Store};
-use crate::render::report::annotations::defused;
+use crate::render::report::annotations::{defused, defused_in};
 use anyhow::Result;
 use clap::{Parser, Subcommand};
 use std::ffi::OsString;
@@ -117,7 +117,14 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
     let done = crate::run::shims::dispatch(&arguments).unwrap_or_else(|| {
         let command = arguments::parse(arguments).command;
         // Parsing and walking syntax recurse as deep as the code is nested.
-        let pool = rayon::ThreadPoolBuilder::new().stack_size(cfgmark_flow::STACK_BYTES).build()?;
+        let pool = rayon::ThreadPoolBuilder::new().stack_size(cfgmark_flow::STACK_BYTES).build();
+        let pool = pool.map_err(|error| {
+            Diagnostic::error(format!("cannot start a thread for each core: {error}"))
+                .note("note", "each sets aside 1 GiB of address space, and uses little of it")
+                .help(
+                    "raise `ulimit -v` and `ulimit -d`, or set RAYON_NUM_THREADS to a lower number",
+                )
+        })?;
         pool.install(|| command.run()).map(|exit| ExitCode::from(exit as u8))
     });
     done.unwrap_or_else(|error| {
@@ -170,8 +177,10 @@ fn read_records(project: &Project) -> Recording {
 impl<F: clap::ValueEnum + Copy + Send + Sync> Output<F> {
     fn emit(&self, write: impl FnOnce(&mut dyn Write, F) -> io::Result<()>) -> Result<()> {
         let (file, write) = (self.file.as_deref(), |out: &mut dyn Write| write(out, self.format));
-        let is_text = self.format.to_possible_value().is_some_and(|it| it.get_name() == "text");
-        if is_text { emit_text(file, write) } else { emit_exact(file, write) }
+        match &*name_of(&self.format) {
+            "text" => emit_text(file, write),
+            format => emit_format(format, file, write),
+        }
     }
 }
 
@@ -236,7 +245,27 @@ fn emit_text(
     })
 }
 
-/// The same for what has no colours to strip, and must arrive byte for byte.
+/// The same for a format that programs read.
+fn emit_format(
+    format: &str,
+    file: Option<&Path>,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<()> {
+    if file.is_some() || !in_github_actions() {
+        return emit_exact(file, write);
+    }
+    emit_exact(None, |out| {
+        let mut text = Vec::new();
+        write(&mut text)?;
+        out.write_all(defused_in(format, &String::from_utf8_lossy(&text)).as_bytes())
+    })
+}
+
+fn name_of(format: &impl clap::ValueEnum) -> String {
+    format.to_possible_value().map(|it| it.get_name().to_owned()).unwrap_or_default()
+}
+
+/// The same for what must arrive byte for byte.
 fn emit_exact(
     file: Option<&Path>,
     write: impl FnOnce(&mut dyn Write) -> io::Result<()>,

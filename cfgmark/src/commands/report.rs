@@ -284,8 +284,8 @@ pub fn why_no_records(project: &Project) -> Diagnostic {
     } else if !project.functions().any(|function| function.code.marks.annotated) {
         error("no function is traced")
             .help("put `#[cfgmark_runtime::trace_paths]` on one, and run `cargo test`")
-    } else if !cfg!(target_os = "linux") {
-        error("cfgmark records only on Linux")
+    } else if !crate::platform::CAN_RECORD {
+        error(crate::platform::CANNOT_RECORD)
     } else {
         error("no traced test has run").help("run `cargo test`").note(
             "note",

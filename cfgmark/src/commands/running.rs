@@ -118,7 +118,7 @@ impl Running {
             _ => {}
         }
         let (project, toolchain) = std::thread::scope(|scope| {
-            let toolchain = scope.spawn(|| Toolchain::find(&self.selection.build.target));
+            let toolchain = scope.spawn(|| Toolchain::find(&self.selection));
             (read_project(&self.selection), toolchain.join().expect("it does not panic"))
         });
         Ok((project?, toolchain?))
@@ -266,7 +266,6 @@ fn check(status: ExitStatus, tests_failed: bool, sessions: usize) -> Result<(), 
         (false, 0) => Err(Diagnostic::error("cargo failed, and no test ran")),
         (false, 1..) => Err(Diagnostic::error("cargo failed, and not every test ran")),
         // A report would be of older runs alone, and would pass for this one's.
-        (true, 0) => Err(Diagnostic::error("no test binary ran under cfgmark")
-            .help("if you gave a runner with `--config`, put it in .cargo/config.toml")),
+        (true, 0) => Err(Diagnostic::error("no test binary ran under cfgmark")),
     }
 }

@@ -15,6 +15,8 @@ pub struct Filter {
 
 impl Filter {
     pub fn new(text: &str, place: Place, directory: Option<&Path>) -> Result<Filter, Diagnostic> {
+        // A path may have been written on Windows.
+        let text = text.replace('\\', "/");
         match Pattern::new(text.trim().trim_start_matches("./").trim_end_matches('/')) {
             Ok(pattern) => Ok(Filter { place, pattern, directory: directory.map(Path::to_owned) }),
             Err(error) => {

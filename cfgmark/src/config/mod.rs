@@ -2,6 +2,7 @@
 
 mod filter;
 mod forms;
+mod mistakes;
 
 pub use filter::Filter;
 
@@ -9,7 +10,6 @@ use crate::criteria::{self, Criterion, LapRange};
 use crate::diagnostic::{Diagnostic, Place, Text};
 use crate::project::{File, Function, Workspace};
 use crate::study::{Justification, Target};
-use crate::words::likeliest;
 use anyhow::{Context, Result};
 use cfgmark_flow::intent::{Intent, Written};
 use cfgmark_flow::{Span, relative_path};
@@ -244,17 +244,7 @@ fn intent(form: Spanned<forms::Intent>) -> Intent {
 fn parse<T: serde::de::DeserializeOwned>(text: &Arc<Text>) -> Result<T, Diagnostic> {
     toml::from_str(text.source.text()).map_err(|error| {
         let range = error.span().unwrap_or_default();
-        let place = text.place(Span { start: range.start, end: range.end });
-        let diagnostic = Diagnostic::error(format!("{} cannot be read", text.name));
-        // The names in serde's message are the unknown key and then the known ones.
-        let mut names = error.message().split('`').skip(1).step_by(2);
-        let unknown = names.next().filter(|_| error.message().starts_with("unknown field"));
-        match unknown.and_then(|key| Some((key, likeliest(key, names)?))) {
-            Some((key, guess)) => diagnostic
-                .at(place, format!("there is no key `{key}`"))
-                .help(format!("did you mean `{guess}`?")),
-            None => diagnostic.at(place, error.message().replace("field", "key")),
-        }
+        mistakes::explain(error.message(), text.place(Span { start: range.start, end: range.end }))
     })
 }
 
@@ -289,6 +279,45 @@ mod tests {
         let error = read(&CLEAN.replace("takes", "take")).err().unwrap();
         assert_eq!(error.labels[0].place.line(), 4);
         assert_eq!(error.notes[0].text, "did you mean `takes`?");
+    }
+
+    #[test]
+    fn each_common_mistake_gets_its_remedy() {
+        let cases = [
+            ("[intent]\ntest = 't'", "write `[[intent]]`"),
+            ("[exclude]\nfiles = 'src'", "write `['src']`"),
+            ("[exclude]\nlaps = 3", "move it above the file's first table"),
+            ("[exclude]\ncolour = 3", "the keys here are `files`, `functions`"),
+            ("[exclude]\nFILES = []", "did you mean `files`?"),
+            ("errors-apart = true", "did you mean `errors_apart`?"),
+            ("laps =\u{a0}1", "it holds a space of another kind; type it again"),
+            ("Laps = 1", "did you mean `laps`?"),
+            ("[[intent]]\ntest = “t”", "use straight quotes"),
+            (
+                "exclude.files = [\"src\\lib.rs\"]",
+                "in single quotes, a backslash stands for itself",
+            ),
+        ];
+        for (contents, help) in cases {
+            assert_eq!(read(contents).err().unwrap().notes[0].text, help, "{contents}");
+        }
+    }
+
+    #[test]
+    fn a_damaged_file_is_read_or_refused_at_its_place() {
+        let seeds = [
+            CLEAN,
+            "version = 1\nlaps = 3\n[exclude]\nfiles = ['src/**/[a-z]*.rs']\nfunctions = ['f?']",
+            "[[path]]\nfunction = 'f'\npath = 'a b'\ncounts = { a = 2 }\nlength = 3",
+            "[[loop]]\nfunction = 'f'\nmin = 1\nmax = 9\nexcluded = [2]",
+            "[[justify]]\nfunction = 'f'\ncriterion = 'mcdc'\nreason = \"\"\"né\"\"\"",
+            "[[threshold]]\ncriterion = 'branch'\npercent = 9.5",
+            "[[lifecycle]]\ntype = 'T'\nnext = { new = ['drop'] }",
+        ];
+        seeds.iter().for_each(|seed| assert!(read(seed).is_ok(), "{seed}"));
+        crate::mutate::fuzz_text(&seeds, 2000, |contents| {
+            assert!(read(contents).err().is_none_or(|it| it.render().contains("cfgmark.toml:")));
+        });
     }
 
     #[test]

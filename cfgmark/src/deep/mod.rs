@@ -106,7 +106,7 @@ impl<'p> Request<'p> {
                 .help("leave out `--doc`")
                 .into());
         }
-        let toolchain = &Toolchain::find(&selection.build.target)?;
+        let toolchain = &Toolchain::find(selection)?;
         let store = &Store::of(&project.workspace);
         let lock = store.lock_deep(crate::commands::waiting)?;
         let own = Flags::default()

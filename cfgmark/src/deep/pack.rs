@@ -5,6 +5,7 @@
 
 use super::trace::{Shelf, Writer, step};
 use super::{CallNumber, Ending, ThreadNumber, Trace};
+use crate::platform::FileExt;
 use crate::project::{FunctionId, Project};
 use cfgmark_flow::{Id, Table};
 use cfgmark_runtime::deep_format::{CELL, HEADER_CELLS, Head, Header};
@@ -12,7 +13,6 @@ use rustc_hash::FxHashMap;
 use std::fs::File;
 use std::io::{BufReader, Read, Result, Seek, SeekFrom, Write};
 use std::mem::offset_of;
-use std::os::unix::fs::FileExt;
 use std::sync::Arc;
 
 /// By id, each with whether it is a `const fn`.

@@ -8,7 +8,6 @@ use anyhow::{Context, Result};
 use cfgmark_runtime::deep_format::VARIABLE;
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
-use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::{Child, ExitStatus, Stdio};
 use std::sync::Arc;
@@ -92,7 +91,7 @@ impl<'a> Bench<'a> {
 }
 
 fn judge(test: &Test, status: ExitStatus, output: &str, errors: &str) -> (Outcome, Option<String>) {
-    let ending = match status.signal() {
+    let ending = match crate::platform::signal_of(status) {
         Some(signal) => format!("its process died of signal {signal}"),
         None => format!("its process exited with status {}", status.code().unwrap_or(0)),
     };

@@ -3,12 +3,12 @@
 use super::pack::{Functions, begin, pack};
 use super::trace::Shelf;
 use super::{MOST_BYTES, Moment};
+use crate::platform::FileExt;
 use crate::project::FunctionId;
 use cfgmark_flow::Id;
 use cfgmark_runtime::deep_format::{HEADER_CELLS, Head, Header};
 use std::io::Write;
 use std::mem::offset_of;
-use std::os::unix::fs::FileExt;
 
 const PLAIN: u64 = 0;
 const CONST: u64 = 1;

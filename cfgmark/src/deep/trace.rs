@@ -4,12 +4,12 @@
 //! is about the top of the current one. So equal laps are equal bytes, which compress well.
 
 use super::Value;
+use crate::platform::FileExt;
 use crate::project::FunctionId;
 use anyhow::{Context, Result};
 use cfgmark_flow::{Id, ProbeId, Table, Then, ids};
 use cfgmark_runtime::deep_format::{put_number, take_number};
 use std::fs::File;
-use std::os::unix::fs::FileExt;
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};

@@ -86,6 +86,23 @@ mod tests {
     }
 
     #[test]
+    fn damaged_output_gives_only_what_it_holds() {
+        let seeds = [
+            "running 2 tests\ntest a - should panic ... ok\ntest src/é.rs - b (line 3) ... FAILED\n\n\
+             failures:\n    b\n\ntest result: FAILED. 1 passed; 1 failed; 0 ignored\n",
+            "test c ... ignored, slow\nthread 'c' (7) panicked at src/a.rs:3:9:\nwhy\nok\n",
+        ];
+        crate::mutate::fuzz_text(&seeds, 2000, |output| {
+            let Transcript { results, failures } = Transcript::parse(output);
+            let passed = results.iter().filter(|it| it.1 == Passed).count();
+            assert!(passed <= output.matches("ok\n").count());
+            let names = results.iter().map(|it| &it.0).chain(failures.iter().flatten());
+            let panics = crate::harness::Panic::all_in(output);
+            assert!(names.chain(panics.iter().map(|it| &it.file)).all(|it| output.contains(it)));
+        });
+    }
+
+    #[test]
     fn a_run_that_was_cut_off_keeps_the_results_before_the_cut() {
         let transcript = Transcript::parse("test a ... hello\nok\ntest b ... ");
         assert_eq!(results(&transcript), [("a", Passed)]);

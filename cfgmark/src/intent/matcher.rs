@@ -2,15 +2,21 @@
 
 use cfgmark_flow::path_pattern::Pattern;
 use cfgmark_flow::{LinkId, Table, ids};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// Counted repeats are written out, so a path that would take more states than this is refused.
 pub const MAX_STATES: usize = 100_000;
+
+/// States that take no link can make each step of a search slow, however few its ways are.
+const MAX_VISITS: usize = 20_000_000;
 
 ids! { pub StateId; }
 
 pub struct Matcher {
     states: Table<StateId, State>,
     pub start: StateId,
+    /// How many states it has been through, by which a search can tell when to give up.
+    visits: AtomicUsize,
 }
 
 enum State {
@@ -32,7 +38,7 @@ impl Matcher {
     ) -> Result<Matcher, Refusal<E>> {
         let mut states = Table::default();
         let accept = states.push(State::Accept);
-        let mut matcher = Matcher { states, start: accept };
+        let mut matcher = Matcher { states, start: accept, visits: AtomicUsize::new(0) };
         matcher.start = matcher.before(pattern, accept, resolve)?;
         Ok(matcher)
     }
@@ -95,8 +101,15 @@ impl Matcher {
                 _ => settled.push(state),
             }
         }
+        self.visits.fetch_add(seen.len(), Relaxed);
         settled.sort_unstable();
         settled
+    }
+
+    /// Tells whether the work that is done from now on has passed [`MAX_VISITS`].
+    pub fn watch(&self) -> impl Fn() -> bool {
+        let before = self.visits.load(Relaxed);
+        move || self.visits.load(Relaxed) - before > MAX_VISITS
     }
 
     /// Where a settled state goes once its link is taken, and whether `link` is such a link.

@@ -8,6 +8,8 @@ mod matcher;
 mod parting;
 mod plan;
 mod presence;
+#[cfg(test)]
+mod tests;
 mod verdict;
 
 pub use comparison::{Comparison, Split};

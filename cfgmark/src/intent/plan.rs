@@ -39,7 +39,7 @@ impl Plan {
         let any = Matcher::any();
         let matcher = demands.path.unwrap_or(&any);
         let mut keys = Table::<SpotId, (NodeId, StateId, usize)>::default();
-        let mut numbers = FxHashMap::default();
+        let (mut numbers, is_too_long) = (FxHashMap::default(), matcher.watch());
         let mut number =
             |keys: &mut Table<_, _>, key| *numbers.entry(key).or_insert_with(|| keys.push(key));
         let starts = matcher.settle([matcher.start]).into_iter();
@@ -56,7 +56,7 @@ impl Plan {
                 }
             }
             ways += onward.len();
-            if ways > MAX_WAYS {
+            if ways > MAX_WAYS || is_too_long() {
                 return None;
             }
             // A function that never returns can still be sent along some steps.
@@ -146,10 +146,10 @@ fn returns(graph: &Graph) -> bool {
 pub fn nearest_path(graph: &Graph, matcher: &Matcher) -> Option<Vec<LinkId>> {
     type Key = (NodeId, StateId);
     let mut came_from = FxHashMap::<Key, Option<(Key, Option<LinkId>)>>::default();
-    let starts = matcher.settle([matcher.start]).into_iter();
+    let (starts, is_too_long) = (matcher.settle([matcher.start]).into_iter(), matcher.watch());
     let mut queue: VecDeque<_> = starts.map(|state| ((graph.entry(), state), None)).collect();
     while let Some((key @ (node, state), way)) =
-        queue.pop_front().filter(|_| came_from.len() < MAX_WAYS)
+        queue.pop_front().filter(|_| came_from.len() < MAX_WAYS && !is_too_long())
     {
         if came_from.contains_key(&key) {
             continue;

@@ -26,7 +26,7 @@ pub struct File {
     pub outline: Outline,
     /// Why the outline is empty, if the file could not be read as Rust.
     pub problem: Option<Problem>,
-    /// In the order of the targets.
+    /// In the order of the targets. One target may have it under several names.
     pub mounts: Vec<Mount>,
 }
 
@@ -48,6 +48,8 @@ struct Wanted {
     /// For `name.rs`, the directory beside it that holds its modules.
     subdirectory: Option<String>,
     mount: Mount,
+    /// The files that lead to it. Under `#[cfg]`, one may well name itself.
+    above: Vec<FileId>,
 }
 
 /// A macro can hide a `mod`, and that module can define more macros. So this goes round until no
@@ -108,11 +110,11 @@ fn follow_modules(
     let roots = workspace.targets.iter().map(|(id, target)| {
         let marks = Marks { test_code: target.is_test_code(), ..Marks::default() };
         let mount = Mount { target: id, is_root: true, prefix: String::new(), marks };
-        Wanted { path: target.root_file.clone(), subdirectory: None, mount }
+        Wanted { path: target.root_file.clone(), subdirectory: None, mount, above: Vec::new() }
     });
     let mut wave: Vec<Wanted> = roots.collect();
     let mut files = Table::<FileId, File>::default();
-    let (mut known, mut asked, mut mounted) = (HashMap::new(), HashSet::new(), HashSet::new());
+    let (mut known, mut asked) = (HashMap::new(), HashSet::new());
     while !wave.is_empty() {
         // A module for another platform may be missing from a published package.
         let found = wave.drain(..).filter_map(|wanted| {
@@ -128,11 +130,11 @@ fn follow_modules(
         for file in new.collect::<Vec<_>>() {
             known.insert((file.package, file.path.clone()), files.push(file));
         }
-        for (key, wanted) in found {
+        for (key, mut wanted) in found {
             let id = known[&key];
-            if mounted.insert((id, wanted.mount.target)) {
+            if !wanted.above.contains(&id) && files[id].mount(&wanted.mount) {
+                wanted.above.push(id);
                 wave.extend(files[id].outline.modules.iter().flat_map(|it| wanted.children(it)));
-                files[id].mounts.push(wanted.mount);
             }
         }
     }
@@ -187,6 +189,20 @@ impl File {
         }
     }
 
+    /// Returns whether that tells anything new. `#[cfg]` twins that name one file are one mount.
+    fn mount(&mut self, new: &Mount) -> bool {
+        let is_twin = |it: &&mut Mount| it.target == new.target && it.prefix == new.prefix;
+        let Some(Mount { marks, .. }) = self.mounts.iter_mut().find(is_twin) else {
+            self.mounts.push(new.clone());
+            return true;
+        };
+        let before = *marks;
+        marks.test_code &= new.marks.test_code;
+        marks.coverage_off &= new.marks.coverage_off;
+        marks.conditional &= new.marks.conditional;
+        *marks != before
+    }
+
     /// The marks of an item in this file, with those of the `mod` items that lead to it.
     pub fn marks(&self, own: Marks) -> Marks {
         let everywhere = |mark: fn(&Marks) -> bool| self.mounts.iter().all(|it| mark(&it.marks));
@@ -216,7 +232,12 @@ impl Wanted {
             is_root: false,
             ..self.mount
         };
-        let file = |path, subdirectory| Wanted { path, subdirectory, mount: mount.clone() };
+        let file = |path, subdirectory| Wanted {
+            path,
+            subdirectory,
+            mount: mount.clone(),
+            above: self.above.clone(),
+        };
         let beside = self.path.with_file_name("");
         let (last, inline) = match (&module.included, module.path.split_last()) {
             (Some(included), _) => return vec![file(beside.join(included), None)],

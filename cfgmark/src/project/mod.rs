@@ -4,6 +4,8 @@ mod files;
 pub mod naming;
 pub mod selection;
 mod suite;
+#[cfg(test)]
+mod tests;
 mod workspace;
 
 pub use files::{File, FileId, Mount};
@@ -89,7 +91,10 @@ impl Project {
 
     /// What comes before the names of a file's items.
     pub fn prefix(&self, file: &File) -> String {
-        let mount = &file.mounts[0];
+        self.prefix_at(&file.mounts[0])
+    }
+
+    fn prefix_at(&self, mount: &Mount) -> String {
         format!("{}::{}", self.workspace.targets[mount.target].crate_name(), mount.prefix)
     }
 
@@ -148,15 +153,16 @@ impl Project {
         is_unlikely: impl Fn(Function) -> bool,
     ) -> Names<Function<'_>, [bool; 2]> {
         let candidates = self.functions().map(|function| {
-            let prefix = self.prefix(function.file);
-            let names =
-                [&function.code.name, &function.code.long_name].map(|it| format!("{prefix}{it}"));
+            let names = function.file.mounts.iter().flat_map(|mount| {
+                let prefix = self.prefix_at(mount);
+                [&function.code.name, &function.code.long_name].map(|it| format!("{prefix}{it}"))
+            });
             let place = Some(function.file.text.place(function.code.span));
             let rank = [is_unlikely(function), function.marks().test_code];
             Candidate {
                 value: function,
                 shown: function.name.to_owned(),
-                names: names.into(),
+                names: names.collect(),
                 place,
                 rank,
             }

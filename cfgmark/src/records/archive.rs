@@ -5,6 +5,7 @@
 
 use super::session::Session;
 use anyhow::{Context, Result, ensure};
+use std::io::Read;
 use std::path::Path;
 
 pub const EXTENSION: &str = "cfgmark";
@@ -21,8 +22,13 @@ pub fn encode(sessions: &[Session]) -> Vec<u8> {
     bytes
 }
 
+/// What follows the magic.
+fn after_magic(bytes: &[u8]) -> Result<&[u8]> {
+    bytes.strip_prefix(MAGIC).context("it is damaged, or is not cfgmark's")
+}
+
 pub fn decode(bytes: &[u8]) -> Result<Vec<Session>> {
-    let rest = bytes.strip_prefix(MAGIC).context("it is damaged, or is not cfgmark's")?;
+    let rest = after_magic(bytes)?;
     let number = |bytes: &[u8]| {
         bytes.first_chunk().copied().map(u32::from_le_bytes).context("it is cut short")
     };
@@ -43,5 +49,14 @@ pub fn decode(bytes: &[u8]) -> Result<Vec<Session>> {
 }
 
 pub fn read(path: &Path) -> Result<Vec<Session>> {
-    decode(&std::fs::read(path)?)
+    decode(&load(path)?)
+}
+
+/// The bytes of an archive. Any other file is refused at its start, however long it is.
+pub fn load(path: &Path) -> Result<Vec<u8>> {
+    let (mut file, mut bytes) = (std::fs::File::open(path)?, Vec::new());
+    file.by_ref().take(MAGIC.len() as u64).read_to_end(&mut bytes)?;
+    after_magic(&bytes)?;
+    file.read_to_end(&mut bytes)?;
+    Ok(bytes)
 }

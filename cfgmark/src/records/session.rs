@@ -38,6 +38,15 @@ pub enum Loss {
     Some,
     /// The disk was full or read-only, so any share of them may be.
     NoRoom,
+    /// A process reached the limit on the length of its file, with the same result.
+    TooLong,
+}
+
+impl Loss {
+    /// Whether none of the session's calls can count. Such a session is never stored.
+    pub fn is_total(self) -> bool {
+        self >= Loss::NoRoom
+    }
 }
 
 /// Which functions a build was meant to trace.

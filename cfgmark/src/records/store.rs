@@ -7,8 +7,8 @@ use crate::diagnostic::Diagnostic;
 use crate::project::{Project, Workspace};
 use anyhow::{Context, Result};
 use cfgmark_runtime::format::{self, checksum};
+use fs4::FileExt;
 use rayon::prelude::*;
-use rustix::fs::{FlockOperation, flock};
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -76,8 +76,8 @@ impl Store {
     /// The run that comes before any diversion, and whether a test failed in it.
     pub fn read_diverted(&self, project: &Project, _: &Lock) -> Result<(Recording, bool)> {
         let (sessions, warnings, tests_failed) = driven::read_all(project, &self.diverted());
-        if let Some(session) = sessions.iter().find(|it| it.loss == Loss::NoRoom) {
-            return Err(self.no_room(session).into());
+        if let Some(session) = sessions.iter().find(|it| it.loss.is_total()) {
+            return Err(self.why_lost(session).into());
         }
         let stored =
             sessions.into_iter().map(|session| Stored { session, path: None, merged: None });
@@ -109,9 +109,9 @@ impl Store {
         let take = || -> std::io::Result<Lock> {
             std::fs::create_dir_all(directory)?;
             let file = File::create(&path)?;
-            if flock(&file, FlockOperation::NonBlockingLockExclusive).is_err() {
+            if FileExt::try_lock(&file).is_err() {
                 on_wait();
-                flock(&file, FlockOperation::LockExclusive)?;
+                FileExt::lock(&file)?;
             }
             Ok(Lock { _file: file })
         };
@@ -127,19 +127,16 @@ impl Store {
     ) -> (Vec<Stored>, Vec<Diagnostic>) {
         let shared =
             File::open(self.build_dir.join("cfgmark/lock")).ok().filter(|_| lock.is_none());
-        if let Some(file) =
-            shared.as_ref().filter(|it| flock(it, FlockOperation::NonBlockingLockShared).is_err())
-        {
+        if let Some(file) = shared.as_ref().filter(|it| FileExt::try_lock_shared(*it).is_err()) {
             on_wait();
-            let _ = flock(file, FlockOperation::LockShared);
+            let _ = FileExt::lock_shared(file);
         }
         let (mut sessions, mut warnings) = plain::read_all(project);
         let (cut_off, more, _) = driven::read_all(project, &self.traced());
         sessions.extend(cut_off);
         warnings.extend(more);
-        warnings.extend(
-            sessions.extract_if(.., |it| it.loss == Loss::NoRoom).map(|it| self.no_room(&it)),
-        );
+        warnings
+            .extend(sessions.extract_if(.., |it| it.loss.is_total()).map(|it| self.why_lost(&it)));
         let mut all: Vec<_> = sessions
             .into_iter()
             .map(|session| Stored { session, path: None, merged: None })
@@ -175,20 +172,28 @@ impl Store {
     /// disk is an error, and is not kept.
     pub fn seal(&self, project: &Project, _: &Lock) -> Result<Sealed> {
         let (sessions, warnings, tests_failed) = driven::read_all(project, &self.traced());
-        let (lost, whole): (Vec<_>, Vec<_>) =
-            sessions.iter().partition(|it| it.loss == Loss::NoRoom);
+        let (lost, whole): (Vec<_>, Vec<_>) = sessions.iter().partition(|it| it.loss.is_total());
         let write =
             |it: &&Session| put(&self.sessions(), &archive::encode(std::slice::from_ref(*it)));
         whole.par_iter().try_for_each(write)?;
         remove(&self.traced().join(format::PENDING))?;
         remove(&self.traced().join(format::CATALOGS))?;
         if let Some(session) = lost.first() {
-            return Err(self.no_room(session).into());
+            return Err(self.why_lost(session).into());
         }
         Ok(Sealed { sessions: sessions.len(), tests_failed, warnings })
     }
 
-    fn no_room(&self, session: &Session) -> Diagnostic {
+    fn why_lost(&self, session: &Session) -> Diagnostic {
+        if session.loss == Loss::TooLong {
+            let (suite, most) = (&session.suite, format::MAX_FILE >> 30);
+            let message = format!(
+                "a process of {suite} recorded more than {most} GiB, so none of its records count"
+            );
+            return Diagnostic::error(message).help(
+                "shorten its longest test, or leave its busiest function out with `[exclude]`",
+            );
+        }
         Diagnostic::error(format!(
             "there was no room for the records of {}, so none of them count",
             session.suite

@@ -91,7 +91,7 @@ impl Mirror {
         wanted.into_iter().try_for_each(|(name, entry)| match entry {
             Entry::Directory => fs::create_dir(own.join(name)),
             Entry::File(text) => fs::write(own.join(name), text),
-            Entry::Link(target) => std::os::unix::fs::symlink(target, own.join(name)),
+            Entry::Link(target) => crate::platform::symlink(&target, &own.join(name)),
         })
     }
 }

@@ -10,6 +10,7 @@ mod mirror;
 mod plan;
 mod recorder;
 mod rewrite;
+mod settings;
 pub mod shims;
 mod toolchain;
 
@@ -18,6 +19,7 @@ pub use launch::Launch;
 pub use toolchain::Toolchain;
 
 use crate::config::Config;
+use crate::platform;
 use crate::project::{self, PackageId, Project, Suite, TargetKind};
 use crate::records::{self, Lock, Snapshot, Store, Tracing};
 use crate::words::count;
@@ -192,6 +194,7 @@ impl Driver<'_> {
             runners: toolchain.runners.clone(),
             environment: Vec::new(),
             purpose: self.purpose,
+            nextest: invocation.nextest,
             each_alone: invocation.each_alone,
             patience: invocation.patience,
             inherited: std::env::vars_os()
@@ -214,7 +217,10 @@ impl Driver<'_> {
     fn cargo(&self, plan: &Plan, invocation: &Invocation, only_build: bool) -> Result<ExitStatus> {
         let (mut command, target_dir) = (project::cargo(), plan.build.cargo());
         command.args(if invocation.nextest { &["nextest", "run"][..] } else { &["test"] });
-        command.args(&invocation.build_flags).arg("--target-dir").arg(&target_dir);
+        // Of several values for one key, nextest takes the first and cargo the last.
+        let overrides = self.toolchain.overrides.iter().flat_map(|it| ["--config", it]);
+        command.args(overrides.clone()).args(&invocation.build_flags).args(overrides);
+        command.arg("--target-dir").arg(&target_dir);
         if self.toolchain.moves_build_dir {
             command.arg("--config").arg(format!("build.build-dir={}", toml_string(&target_dir)));
         }
@@ -223,21 +229,14 @@ impl Driver<'_> {
             None => command.arg("--no-run"),
         };
         command.envs(shims::environment(plan)?).stdout(std::io::stderr());
-        #[cfg(target_os = "linux")]
-        {
-            use rustix::process::{Signal, set_parent_process_death_signal};
-            // Without us, and so without the lock, cargo must start no more tests.
-            let end_with_us = || Ok(set_parent_process_death_signal(Some(Signal::TERM))?);
-            // SAFETY: the closure makes one system call, so it needs no lock and no allocator.
-            unsafe { std::os::unix::process::CommandExt::pre_exec(&mut command, end_with_us) };
-        }
+        // Without us, and so without the lock, cargo must start no more tests.
+        platform::end_with_us(&mut command);
         command.status().context("cannot run cargo")
     }
 }
 
 pub fn check_platform() -> Result<()> {
-    let can_record = cfg!(all(target_os = "linux", target_pointer_width = "64"));
-    anyhow::ensure!(can_record, "cfgmark records only on 64-bit Linux");
+    anyhow::ensure!(platform::CAN_RECORD, platform::CANNOT_RECORD);
     Ok(())
 }
 

@@ -30,6 +30,7 @@ pub struct Plan {
     pub environment: Vec<(String, Option<OsString>)>,
     pub purpose: super::Purpose,
     /// As in [`super::Invocation`].
+    pub nextest: bool,
     pub each_alone: bool,
     pub patience: Option<std::time::Duration>,
     /// A digest of each variable that the driver has, if tests are to be started again.

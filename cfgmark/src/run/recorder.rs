@@ -12,7 +12,6 @@ use crate::files::replace_quickly;
 use anyhow::{Context, Result, ensure};
 use cfgmark_runtime::SOURCES;
 use rlib::{with_metadata_of, without_code};
-use rustix::fs::{FlockOperation, flock};
 use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -72,7 +71,7 @@ impl Recorder {
         let cannot_write = || format!("cannot write to {}", self.directory.display());
         fs::create_dir_all(&self.directory).with_context(cannot_write)?;
         let lock = fs::File::create(self.directory.join("lock")).with_context(cannot_write)?;
-        flock(&lock, FlockOperation::LockExclusive)?;
+        fs4::FileExt::lock(&lock)?;
         if !is_built(Home::Program) {
             self.build_for_programs(plan, rustc)?;
         }

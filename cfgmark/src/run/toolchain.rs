@@ -1,7 +1,10 @@
 //! The compiler, wrapper and runners that the user's cargo would use.
 
+use super::settings::Settings;
+use super::shims::RUNNER;
+use crate::project::selection::Selection;
 use anyhow::{Context, Result, ensure};
-use cargo_config2::{Config, ResolveOptions};
+use cargo_config2::{PathAndArgs, ResolveOptions};
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -16,18 +19,19 @@ pub struct Toolchain {
     pub host: String,
     /// The command that runs programs on each platform that is built for. It may be empty.
     pub runners: BTreeMap<String, Vec<OsString>>,
+    /// Values for `--config` that put the shim in place of a runner that was given in that way.
+    pub overrides: Vec<String>,
     pub moves_build_dir: bool,
 }
 
 impl Toolchain {
-    /// `targets` are from `--target`.
-    pub fn find(targets: &[String]) -> Result<Toolchain> {
-        let load = |options| {
-            Config::load_with_options(std::env::current_dir()?, options)
-                .context("cannot read cargo's configuration")
-        };
+    pub fn find(selection: &Selection) -> Result<Toolchain> {
+        const CANNOT_READ: &str = "cannot read cargo's configuration";
+        let settings = Settings::read(&std::env::current_dir()?, &selection.packages.config);
+        let settings = settings.context(CANNOT_READ)?;
+        let (load, real) = (|it| settings.resolve(it).context(CANNOT_READ), |it| settings.real(it));
         let build = load(ResolveOptions::default())?.build;
-        let rustc = build.rustc.unwrap_or("rustc".into());
+        let rustc = build.rustc.map_or("rustc".into(), real);
         let output = Command::new(&rustc).arg("-vV").output().context("cannot run rustc")?;
         ensure!(
             output.status.success(),
@@ -41,16 +45,20 @@ impl Toolchain {
             .context("rustc names no host")?
             .to_owned();
 
-        let config = load(ResolveOptions::default().host_triple(&host))?;
+        let config =
+            load(ResolveOptions::default().host_triple(&host).rustc(PathAndArgs::new(&rustc)))?;
         let mut runners = BTreeMap::new();
-        for target in config.build_target_for_config(targets)? {
-            let runner = config.runner(&target)?.map(|it| [vec![it.path.into()], it.args].concat());
+        for target in config.build_target_for_config(&selection.build.target)? {
+            let runner =
+                config.runner(&target)?.map(|it| [vec![real(it.path).into()], it.args].concat());
             runners.insert(target.triple().to_owned(), runner.unwrap_or_default());
         }
+        let overrides = runners.keys().filter_map(|it| settings.runner_override(it, [RUNNER, it]));
         Ok(Toolchain {
+            overrides: overrides.collect(),
             rustc,
-            rustdoc: build.rustdoc.unwrap_or("rustdoc".into()),
-            wrapper: build.rustc_wrapper.filter(|it| !it.as_os_str().is_empty()),
+            rustdoc: build.rustdoc.map_or("rustdoc".into(), real),
+            wrapper: build.rustc_wrapper.filter(|it| !it.as_os_str().is_empty()).map(real),
             version,
             host,
             runners,

@@ -18,7 +18,6 @@ type SetName = unsafe extern "C" fn(usize, *const c_char) -> c_int;
 unsafe extern "C" {
     fn dlsym(library: *mut c_void, name: *const c_char) -> Option<SetName>;
     fn prctl(option: c_int, ...) -> c_int;
-    safe fn pthread_self() -> usize;
 }
 
 pub fn timer_slack() -> u32 {
@@ -42,7 +41,7 @@ pub fn die_with_parent() {
 /// `name` must end in a zero.
 pub unsafe fn name_own_thread(thread: usize, name: *const c_char) -> Option<c_int> {
     // SAFETY: both calls only read the name.
-    (thread == pthread_self()).then(|| unsafe {
+    (thread == super::c::pthread_self()).then(|| unsafe {
         if CStr::from_ptr(name).count_bytes() < MAX_NAME {
             prctl(PR_SET_NAME, name)
         } else {

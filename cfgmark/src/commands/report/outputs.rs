@@ -1,7 +1,9 @@
 //! The formats of a report, and where each is written.
 
 use super::page;
-use crate::commands::{annotate, emit_exact, emit_text, in_github_actions, progress, say};
+use crate::commands::{
+    annotate, emit_format, emit_text, in_github_actions, name_of, progress, say,
+};
 use crate::criteria::Criterion;
 use crate::diagnostic::Diagnostic;
 use crate::project::Workspace;
@@ -136,7 +138,7 @@ impl Outputs {
         let written = self.all().map(|(format, path)| match format {
             Format::Text | Format::Markdown => emit_text(path, |out| format.write(out, view)),
             Format::Html => self.write_page(path, view),
-            _ => emit_exact(path, |out| format.write(out, view)),
+            _ => emit_format(&name_of(&format), path, |out| format.write(out, view)),
         });
         let written: Vec<Result<()>> = written.collect();
         if !matches!(self.format, Format::Text | Format::Json) {
@@ -154,7 +156,7 @@ impl Outputs {
         let needs_file = path.is_none() && (self.open || io::stdout().is_terminal());
         let default = needs_file.then(|| page::default_path(view.workspace));
         let path = path.or(default.as_deref());
-        emit_exact(path, |out| Format::Html.write(out, view))?;
+        emit_format("html", path, |out| Format::Html.write(out, view))?;
         match path {
             Some(path) if self.open => page::open(path),
             Some(path) if needs_file => progress("Wrote", path.display().to_string()),
@@ -178,8 +180,7 @@ fn format_and_path(text: &str) -> Result<(Format, PathBuf), String> {
     let pair = text.split_once('=').filter(|(_, path)| !path.is_empty());
     let (name, path) = pair.ok_or("give a format and a file, as in `lcov=lcov.info`")?;
     let format = Format::from_str(name, false).map_err(|_| {
-        let values = Format::value_variants().iter().filter_map(Format::to_possible_value);
-        let names: Vec<String> = values.map(|it| it.get_name().to_owned()).collect();
+        let names: Vec<String> = Format::value_variants().iter().map(name_of).collect();
         format!("the formats are {}", names.join(", "))
     })?;
     Ok((format, path.into()))

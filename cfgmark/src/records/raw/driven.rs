@@ -120,10 +120,7 @@ pub fn read_all(project: &Project, root: &Path) -> (Vec<Session>, Vec<Diagnostic
 impl RunDir {
     /// The directory that this process's descendants will record in.
     pub fn create(root: &Path, about: &About) -> Result<RunDir> {
-        let status = std::fs::read("/proc/self/stat").context("cannot read /proc")?;
-        let (_, id) =
-            format::parent_and_run(std::process::id(), &status).context("cannot read /proc")?;
-        RunDir::create_numbered(root, id, about)
+        RunDir::create_numbered(root, crate::platform::own_run()?, about)
     }
 
     /// The directory of the processes that are told this number in a [`format::Trial`].
@@ -189,7 +186,7 @@ impl RunDir {
         const PATIENCE: Duration = Duration::from_secs(10);
         let mut file =
             std::fs::File::options().create(true).append(true).open(self.0.join(TURNS))?;
-        rustix::fs::flock(&file, rustix::fs::FlockOperation::LockExclusive)?;
+        fs4::FileExt::lock(&file)?;
         let (before, began) = (self.turns(), std::time::Instant::now());
         let mut in_step = before.iter().all(Option::is_some);
         while in_step && self.transcript().programs().count() < before.len() {

@@ -7,7 +7,7 @@ use cfgmark_flow::{Id, ProbeId, Then};
 use cfgmark_runtime::format::{
     self, Birth, ChunkHead, DURING_PANIC, Ends, Entry, GRANULE, Header, Plain, Slot, UNGUARDED,
 };
-use memmap2::{Mmap, UncheckedAdvice};
+use memmap2::Mmap;
 use std::collections::HashMap;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -33,7 +33,7 @@ pub struct Thread {
     pub name: String,
     /// Test functions with `#[intend]` that began or ended on it, and how each stood then.
     pub outcomes: Vec<(String, Outcome)>,
-    /// Only `cfgmark test` records when threads begin and end.
+    /// Only `cfgmark test` records when threads begin.
     pub birth: Birth,
     pub ended: Option<u64>,
 }
@@ -66,7 +66,9 @@ impl RecordFile {
             whole.then(|| arguments.split_terminator('\0').skip(1).map(str::to_owned).collect());
 
         let mut threads = HashMap::<ThreadId, Thread>::new();
-        for (_, entry, text) in contents.entries() {
+        // None of such a file counts, and it would take long to read.
+        let is_wanted = header.incomplete != Header::TOO_LONG;
+        for (_, entry, text) in contents.entries().take_while(|_| is_wanted) {
             if entry.parent != Entry::NOTE {
                 contents.check(entry.parent, entry.word)?;
                 continue;
@@ -85,7 +87,10 @@ impl RecordFile {
                 _ => bail!("it has a note of no known kind"),
             }
         }
-        contents.slots().try_for_each(|slot| contents.check(slot.parent, slot.w))?;
+        contents
+            .slots()
+            .filter(|_| is_wanted)
+            .try_for_each(|slot| contents.check(slot.parent, slot.w))?;
         let subject = String::from_utf8_lossy(subject).into_owned();
         Ok(RecordFile { path: path.to_owned(), header, subject, arguments, threads })
     }
@@ -163,10 +168,7 @@ impl Contents {
         const KEPT: usize = 16 << 20;
         self.chunks.iter().filter(move |chunk| chunk.0 == kind).map(|(_, range)| {
             if let Some(behind) = range.start.checked_sub(KEPT) {
-                // SAFETY: the mapping is shared and read-only, so its pages come back as they were.
-                let _ = unsafe {
-                    self.bytes.unchecked_advise_range(UncheckedAdvice::DontNeed, 0, behind)
-                };
+                crate::platform::let_go(&self.bytes, behind);
             }
             (range.start, &self.bytes[range.clone()])
         })

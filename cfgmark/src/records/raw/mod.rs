@@ -99,8 +99,12 @@ impl<'a> Collector<'a> {
             self.session.lose(match file.header.incomplete {
                 0 => Loss::None,
                 Header::NO_ROOM => Loss::NoRoom,
+                Header::TOO_LONG => Loss::TooLong,
                 _ => Loss::Some,
             });
+            if self.session.loss.is_total() {
+                continue;
+            }
             if let Err(error) = file.add_calls(&mut self.trees, |thread| owner(index, thread)) {
                 self.leave_out(&file.path, &error);
             }

@@ -104,6 +104,7 @@ impl Subject {
         if is_alone {
             session.tests[0].part = Part::Ran;
         }
+        mark_unfinished(run, &mut session.tests);
         let positions: HashMap<String, usize> =
             session.tests.iter().map(|it| it.name.clone()).zip(0..).collect();
         if first.header.started == self.newest_run && self.built.is_some() {
@@ -156,6 +157,22 @@ fn tests(run: &Processes, request: Option<&Request>, listing: &Listing) -> Vec<T
         *known = (Part::Ran, outcome(thread).unwrap_or(known.1));
     }
     tests.into_iter().map(|(name, (part, outcome))| TestRecord::new(name, part, outcome)).collect()
+}
+
+/// A test whose thread had not ended when the harness was cut short may have had more calls to make.
+fn mark_unfinished(run: &Processes, tests: &mut [TestRecord]) {
+    let harness = run.sound.iter().map(|it| &it.file).find(|it| it.header.role == Header::HARNESS);
+    let Some(harness) = harness.filter(|it| it.header.ended == Header::RUNNING) else { return };
+    // A test may give its name to another thread, so all of that name must have ended.
+    let mut has_ended = HashMap::<&str, bool>::new();
+    for thread in harness.threads.values() {
+        *has_ended.entry(&thread.name).or_insert(true) &= thread.ended.is_some();
+    }
+    for test in tests.iter_mut().filter(|it| it.part == Part::Ran) {
+        if test.outcome == Outcome::Unknown && has_ended.get(&*test.name) != Some(&true) {
+            test.outcome = Outcome::Unfinished;
+        }
+    }
 }
 
 /// A test may call another that has `#[intend]`, so the note must bear the thread's own name.

@@ -77,9 +77,10 @@ fn fill(
     Ok(())
 }
 
-/// The same JSON with nothing that could end its `script` element, or keep it from ending.
+/// The same JSON with nothing that could end its `script` element or keep it from ending, and
+/// nothing that a CI job would have to change in its log.
 fn inert(json: &str) -> String {
-    json.replace("</", r"<\/").replace("<!", r"\u003c!")
+    json.replace("</", r"<\/").replace("<!", r"\u003c!").replace("##[", r"##\u005b")
 }
 
 /// Writes a list as batches of JSON, each compressed and in base 64. That takes an eighth of the room.

@@ -105,3 +105,14 @@ pub fn defused(text: &str) -> String {
     });
     lines.collect()
 }
+
+/// The same for a format that programs read, by its name. No line of those starts with `::`, and
+/// where the format has an escape, what it says stays the same.
+pub fn defused_in(format: &str, text: &str) -> String {
+    let safe = match format {
+        "json" | "sarif" => r"##\u005b",
+        "cobertura" | "junit" | "svg" => "##&#91;",
+        _ => "##\u{200b}[",
+    };
+    text.replace("##[", safe)
+}

@@ -8,10 +8,15 @@ use crate::report::model::*;
 use cfgmark_flow::{Id, LinkId};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
+use std::cell::Cell;
 use std::io::{Result, Write};
 
 /// GitHub refuses a log with more results than this.
 const MOST_RESULTS: usize = 25_000;
+/// It also refuses one of more than 10 MB after gzip, which leaves a tenth or less of such text.
+const MOST_BYTES: usize = 30_000_000;
+/// Code flows take most of the room, so they stop early enough to leave some for the other results.
+const MOST_BYTES_WITH_FLOWS: usize = 12_000_000;
 /// It shows 1,000 steps of a result, which can have two flows.
 const MOST_STEPS: usize = 500;
 
@@ -32,18 +37,29 @@ const RULES: [(&str, &str, &str); 8] = [
 
 struct Log<'a> {
     repository: &'a Repository<'a>,
+    /// The size of the results so far.
+    bytes: Cell<usize>,
+    lacks_flows: Cell<bool>,
 }
 
 pub fn write(out: &mut dyn Write, report: &Report, repository: &Repository) -> Result<()> {
-    let log = Log { repository };
-    let mut all = log.results(report);
-    // As text, they take a small part of the room that they take as values.
-    let results = all.by_ref().take(MOST_RESULTS).map(|it| serde_json::value::to_raw_value(&it));
-    let results = results.collect::<serde_json::Result<Vec<_>>>()?;
-    let cut = all.next().map(|_| {
-        Diagnostic::warning(format!("only the first {MOST_RESULTS} results are in this log"))
-    });
-    let notifications = report.problems.iter().chain(&cut).map(|it| log.diagnostic(it));
+    let log = Log { repository, bytes: Cell::new(0), lacks_flows: Cell::new(false) };
+    let (mut all, mut results) = (log.results(report), Vec::new());
+    while results.len() < MOST_RESULTS
+        && log.bytes.get() < MOST_BYTES
+        && let Some(result) = all.next()
+    {
+        // As text, they take a small part of the room that they take as values.
+        let text = serde_json::value::to_raw_value(&result)?;
+        log.bytes.set(log.bytes.get() + text.get().len());
+        results.push(text);
+    }
+    let cuts = [
+        log.lacks_flows.get().then(|| "the later results have no code flows".to_owned()),
+        all.next().map(|_| format!("only the first {} results are in this log", results.len())),
+    ];
+    let cuts: Vec<Diagnostic> = cuts.into_iter().flatten().map(Diagnostic::warning).collect();
+    let notifications = report.problems.iter().chain(&cuts).map(|it| log.diagnostic(it));
     let invocation = json!({
         "executionSuccessful": !report.has_errors(),
         "toolExecutionNotifications": notifications.collect::<Value>(),
@@ -142,9 +158,14 @@ impl Log<'_> {
             let text = format!("For {criterion}, `{}` {why}", function.name);
             Some(self.result("limited", "note", &function.place, &[text]))
         });
-        let gaps = report.results().flat_map(move |(function, criterion, result)| {
-            result.missing.iter().map(move |it| self.gap(function, criterion, it))
+        let gaps = report.results().flat_map(|(function, criterion, result)| {
+            result.missing.iter().enumerate().map(move |(rank, it)| (rank, function, criterion, it))
         });
+        // The first gaps of every function and criterion come before the thousandth of any.
+        let mut gaps: Vec<_> = gaps.collect();
+        gaps.sort_by_key(|it| it.0);
+        let gaps =
+            gaps.into_iter().map(|(_, function, criterion, it)| self.gap(function, criterion, it));
         findings.chain(undecided).chain(limited).chain(unmeasured).chain(gaps)
     }
 
@@ -156,6 +177,10 @@ impl Log<'_> {
         let mut result = self.result(&rule, "warning", &gap.place, &lines.collect::<Vec<_>>());
         result["locations"][0]["logicalLocations"] =
             json!([{ "fullyQualifiedName": function.name, "kind": "function" }]);
+        if self.bytes.get() > MOST_BYTES_WITH_FLOWS {
+            self.lacks_flows.set(true);
+            return result;
+        }
         let step = |at, text: &str| json!({ "location": self.told(at, text) });
         let flow = |run: &[LinkId]| {
             let definition = gap.pair.iter().map(|it| step(&it.definition, "the definition"));

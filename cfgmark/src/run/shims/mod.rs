@@ -7,6 +7,7 @@ mod process;
 mod runner;
 
 use super::plan::{self, Plan};
+use super::settings::runner_variable;
 use anyhow::Result;
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
@@ -14,7 +15,7 @@ use std::process::ExitCode;
 
 const COMPILER: &str = "cfgmark-rustc";
 const RUSTDOC: &str = "cfgmark-rustdoc";
-const RUNNER: &str = "cfgmark-runner";
+pub(super) const RUNNER: &str = "cfgmark-runner";
 const DOCTEST: &str = "cfgmark-doctest";
 
 type Shim = fn(&Plan, Vec<OsString>) -> Result<ExitCode>;
@@ -39,7 +40,7 @@ pub(super) fn install(directory: &Path) -> std::io::Result<()> {
     for link in ALL.map(|(name, _)| directory.join(name)) {
         if !link.read_link().is_ok_and(|target| target == program) {
             let _ = std::fs::remove_file(&link);
-            std::os::unix::fs::symlink(&program, link)?;
+            crate::platform::symlink(&program, &link)?;
         }
     }
     Ok(())
@@ -58,9 +59,7 @@ pub(super) fn environment(plan: &Plan) -> Result<Vec<(String, OsString)>> {
         ("PATH".to_owned(), path),
     ];
     for triple in plan.runners.keys() {
-        let name = triple.to_uppercase().replace(['-', '.'], "_");
-        variables
-            .push((format!("CARGO_TARGET_{name}_RUNNER"), format!("{RUNNER} {triple}").into()));
+        variables.push((runner_variable(triple), format!("{RUNNER} {triple}").into()));
     }
     Ok(variables)
 }

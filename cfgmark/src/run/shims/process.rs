@@ -1,8 +1,8 @@
 //! Runs a program so that whoever started the shim cannot tell the difference.
 
+use crate::platform;
 use anyhow::{Context, Result};
 use std::fs::File;
-use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::Path;
 use std::process::{Command, ExitCode, ExitStatus};
 use std::sync::mpsc::{RecvTimeoutError, channel};
@@ -16,7 +16,7 @@ pub fn cannot_run(command: &Command) -> String {
 
 /// Returns only if it fails.
 pub fn become_this(mut command: Command) -> Result<ExitCode> {
-    let error = command.exec();
+    let error = platform::exec(&mut command);
     Err(error).context(cannot_run(&command))
 }
 
@@ -41,18 +41,14 @@ pub fn run_logged(mut command: Command, log: &Path) -> Result<ExitStatus> {
 
 /// Ends this process in the way that `status` says another ended.
 pub fn end_like(status: ExitStatus) -> Result<ExitCode> {
-    let Some(signal) = status.signal() else {
+    let Some(signal) = platform::signal_of(status) else {
         return Ok(ExitCode::from(status.code().unwrap_or(1) as u8));
     };
-    // Rust's own handlers would swallow some signals, and a shell has none.
-    let mut command = Command::new("/bin/sh");
-    command.args(["-c", &format!("ulimit -c 0; kill -{signal} $$")]);
-    become_this(command)
+    Err(platform::die_of(signal)).context("cannot end by a signal")
 }
 
 /// The build is done and is to be done again, so cargo need not go on to the tests.
 pub fn stop_cargo() -> Result<ExitCode> {
-    let cargo = rustix::process::getppid().context("this process has no parent")?;
-    rustix::process::kill_process(cargo, rustix::process::Signal::TERM)?;
+    platform::stop_parent()?;
     Ok(ExitCode::SUCCESS)
 }

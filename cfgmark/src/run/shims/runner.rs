@@ -2,14 +2,13 @@
 
 use super::doctests;
 use super::process::{become_this, cannot_run, end_like, run_logged};
+use crate::platform;
 use crate::records::{About, RunDir, Style};
 use crate::run::plan::{self, Built, Plan};
 use crate::run::{Launch, Purpose};
 use crate::words::count;
 use anyhow::{Context, Result};
-use cfgmark_runtime::format::UNTAGGED;
 use std::ffi::{OsStr, OsString};
-use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, ExitCode, Stdio};
 use std::time::{Duration, Instant, SystemTime};
@@ -44,12 +43,10 @@ pub fn run(plan: &Plan, arguments: Vec<OsString>) -> Result<ExitCode> {
     let built = plan::read_json::<Built>(&plan.build.built(&name)).ok();
     let Some(built) = built else { return become_this(command) };
 
-    let is_nextests =
-        std::env::var_os("NEXTEST_TEST_NAME").is_some_and(|name| arguments.contains(&name));
     let style = match built.has_harness {
         _ if arguments.iter().any(|it| it == "--list") => Style::Listing,
         _ if std::env::var_os(AGAIN).is_some() => Style::Again,
-        _ if is_nextests => Style::OneTest,
+        _ if plan.nextest => Style::OneTest,
         true => Style::Harness,
         false => Style::Program,
     };
@@ -68,8 +65,7 @@ pub fn run(plan: &Plan, arguments: Vec<OsString>) -> Result<ExitCode> {
     if plan.purpose == Purpose::Deep || plan.patience.is_some() {
         return Ok(ExitCode::SUCCESS);
     }
-    #[cfg(target_os = "linux")]
-    let _ = rustix::thread::set_current_timer_slack(std::num::NonZeroU64::new(UNTAGGED.into()));
+    platform::untag();
     let status = match style {
         Style::Harness => run_logged(command, &directory.output())?,
         _ => command.status().with_context(|| cannot_run(&command))?,
@@ -111,17 +107,13 @@ impl Program<'_> {
                 .arg(self.binary)
                 .args(["--exact", name, "--include-ignored"])
                 .env(AGAIN, "1");
-            command
-                .stdin(Stdio::null())
-                .stdout(Stdio::null())
-                .stderr(Stdio::null())
-                .process_group(0);
+            command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+            platform::in_own_group(&mut command);
             let (mut child, started) =
                 (command.spawn().with_context(|| cannot_run(&command))?, Instant::now());
             while child.try_wait()?.is_none() {
                 if started.elapsed() > PATIENCE + *took * 10 {
-                    let group = rustix::process::Pid::from_child(&child);
-                    rustix::process::kill_process_group(group, rustix::process::Signal::KILL)?;
+                    platform::kill_group(&child)?;
                     // The others would be of no use without this one.
                     return Ok(child.wait().map(drop)?);
                 }
