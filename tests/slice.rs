@@ -89,8 +89,9 @@ fn static_and_dynamic_slices_tell_apart_fields_callers_and_what_references_point
         let has = |line: &str| line.split_once(" // ").is_some_and(|it| it.1.contains(mark));
         code.lines().zip(1..).filter(|it| has(it.0)).map(|it| it.1).collect()
     };
-    let tests = ["fields", "contexts", "references", "closures", "sharing", "dispatch", "macros"];
-    for (test, letter) in tests.into_iter().zip("fcrlsdm".chars()) {
+    let tests =
+        "fields contexts references closures sharing dispatch macros kept text variables_of_macros";
+    for (test, letter) in tests.split(' ').zip("fcrlsdmktv".chars()) {
         let start = marked(letter.to_ascii_uppercase())[0];
         let expected = [marked(letter), vec![start]].concat();
         for arguments in [test.to_owned(), format!("--at lib.rs:{start}")] {
@@ -109,6 +110,50 @@ fn a_line_that_makes_no_value_depends_on_the_choices_that_lead_to_it() {
         assert_eq!(lines(&slice(&project, &format!("{test} --at lib.rs:7"))), [3, 5, 6, 7]);
         assert_eq!(lines(&slice(&project, &format!("{test} --at lib.rs:11"))), [3, 10, 11]);
     }
+}
+
+#[test]
+fn an_index_out_of_bounds_depends_on_the_index_and_the_length_alone() {
+    let code = "#[test]\nfn reads() {
+let mut list = vec![1];
+list[0] = 2;
+let (other, zero) = ([3], 0);
+let term = 4;
+let at = list.len();
+let _sum = term + list[at] + other[zero];
+}
+#[test]\nfn writes() {
+let mut list: Vec<u32> = (0..2).collect();
+let value = 5;
+let at = 2;
+list[at] = value;
+}";
+    let project = Project::library("2021", code);
+    assert_eq!(lines(&slice(&project, "reads")), [3, 7, 8]);
+    assert_eq!(lines(&slice(&project, "writes")), [12, 14, 15]);
+}
+
+#[test]
+fn counts_say_what_a_slice_owes_to_choices_and_to_untraced_code() {
+    let code = "#[test]\nfn halves() {
+let start = 8_u32;
+let mut left = start.pow(1);
+let mut laps = 0;
+let mut latest = 0;
+while laps < 3 {
+    laps += 1;
+    latest = laps;
+    left /= 2;
+}
+assert_eq!(left + latest * 0, 1);
+}";
+    let project = Project::library("2021", code);
+    // `latest` is written four times, and only the last counts.
+    let all = json!({
+        "in_slice": 8, "ran": 9, "by_values": 7, "short_of_untraced": 7,
+        "times_in_slice": 12, "times_ran": 15,
+    });
+    assert_eq!(slice(&project, "halves --counts")["statements"], all);
 }
 
 #[test]

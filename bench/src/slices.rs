@@ -24,9 +24,22 @@ pub struct Options {
     /// How many tests to take from each, at even steps through their names
     #[arg(long, default_value = "25")]
     tests: usize,
+    /// Leave out the time and the memory of a long test
+    #[arg(long)]
+    sizes_only: bool,
     /// Measure this program, and not a release build of the checkout
     #[arg(long, value_name = "PATH")]
     cfgmark: Option<PathBuf>,
+}
+
+const SHARES: usize = 5;
+const ONE_ASSERTION: usize = 1;
+
+/// What came of one test.
+struct Sliced {
+    /// In percent, and in the order of the table's columns.
+    shares: [f64; SHARES],
+    is_within_static: bool,
 }
 
 pub fn run(options: &Options) -> Result<Vec<Target>> {
@@ -36,30 +49,56 @@ pub fn run(options: &Options) -> Result<Vec<Target>> {
     };
     let headings = [
         "Crate",
-        "Tests sliced",
+        "Tests",
         "All assertions",
         "One assertion",
+        "No choices",
+        "Short of untraced code",
+        "By times run",
         "Within the static slice",
-        "Slowest static",
     ];
     let (mut table, mut all) = (Table::new(&headings), Vec::new());
     for name in &options.names {
         let subject = crates::ALL.iter().find(|it| it.name == name);
         let subject = subject.with_context(|| format!("the corpus has no `{name}`"))?;
         let workspace = Workspace::fetch(subject, &checkout().join("target/corpus"))?;
-        let (figures, shares) = sample(cfgmark, &workspace, options.tests)?;
-        table.row(name, figures);
-        all.extend(shares);
+        let sliced = sample(cfgmark, &workspace, options.tests)?;
+        table.row(name, figures(&sliced)?);
+        all.extend(sliced);
     }
+    table.row("All", figures(&all)?);
     println!("{table}");
-    let share = median(&mut all)?;
-    let claim =
-        format!("the median dynamic slice has {share:.0}% of the statements that ran (at most 50)");
-    Ok([Target { claim, met: share <= 50.0 }].into_iter().chain(long_test(cfgmark)?).collect())
+    let share = median(all.iter().map(|it| it.shares[ONE_ASSERTION]))?;
+    let within = all.iter().filter(|it| it.is_within_static).count();
+    let mut targets = vec![
+        Target {
+            claim: format!(
+                "the median dynamic slice has {share:.0}% of the statements that ran (at most 50)"
+            ),
+            met: share <= 50.0,
+        },
+        Target {
+            claim: format!("{within} of {} lie within the static slice (all)", all.len()),
+            met: within == all.len(),
+        },
+    ];
+    if !options.sizes_only {
+        targets.extend(long_test(cfgmark)?);
+    }
+    Ok(targets)
 }
 
-/// A row of the table, and the share of the slice from one assertion of each test, in percent.
-fn sample(cfgmark: &Path, workspace: &Workspace, most: usize) -> Result<([String; 5], Vec<f64>)> {
+fn figures(sliced: &[Sliced]) -> Result<Vec<String>> {
+    let mut figures = vec![sliced.len().to_string()];
+    for column in 0..SHARES {
+        figures.push(format!("{:.0}%", median(sliced.iter().map(|it| it.shares[column]))?));
+    }
+    figures.push(sliced.iter().filter(|it| it.is_within_static).count().to_string());
+    Ok(figures)
+}
+
+/// A test that cannot be sliced, as when it has no assertion, is named and left out.
+fn sample(cfgmark: &Path, workspace: &Workspace, most: usize) -> Result<Vec<Sliced>> {
     let listing =
         output(workspace.command(env!("CARGO")).args(["test", "--tests", "--", "--list"]))?;
     let names = BTreeSet::from_iter(listing.lines().filter_map(|it| it.strip_suffix(": test")));
@@ -69,58 +108,51 @@ fn sample(cfgmark: &Path, workspace: &Workspace, most: usize) -> Result<([String
             command.args(["slice", "--format=json"]).args(arguments),
         )?)?)
     };
-    let lines = |slice: &Value| -> BTreeSet<String> {
-        let all = slice["lines"].as_array().into_iter().flatten();
-        all.map(|it| format!("{}:{}", it["file"].as_str().unwrap_or_default(), it["line"]))
-            .collect()
-    };
-    let (mut shares, mut within, mut compared, mut slowest) = (Vec::new(), 0, 0, 0.0_f64);
-    let share = |slice: &Value| -> Result<f64> {
-        let count = |key| slice["statements"][key].as_f64().context("a count is missing");
-        Ok(100.0 * count("in_slice")? / count("ran")?)
-    };
-    let mut of_all = Vec::new();
-    let tests = Vec::from_iter(names.iter().step_by(names.len().div_ceil(most.max(1)).max(1)));
-    for test in &tests {
-        let dynamic = match slice(&[test]) {
+    let mut sliced = Vec::new();
+    for test in names.iter().step_by(names.len().div_ceil(most.max(1)).max(1)) {
+        let whole = match slice(&[test]) {
             Ok(it) => it,
             Err(error) => {
                 let error = error.to_string();
-                eprintln!(
-                    "{test}: {}",
-                    error.lines().rfind(|it| it.starts_with("error")).unwrap_or(&error)
-                );
+                let reason = error.lines().rfind(|it| it.starts_with("error"));
+                eprintln!("{test}: {}", reason.unwrap_or(&error));
                 continue;
             }
         };
-        of_all.push(share(&dynamic)?);
-
-        let first = &dynamic["functions"][0];
+        let first = &whole["functions"][0];
         let mut rows = first["rows"].as_array().into_iter().flatten();
-        let Some(start) = rows.find(|it| it["role"] == "start") else { continue };
+        let start = rows.find(|it| it["role"] == "start").context("a slice has no start")?;
         let at = format!("--at={}:{}", first["file"].as_str().unwrap_or_default(), start["line"]);
-        let dynamic = slice(&[test, &at])?;
-        shares.push(share(&dynamic)?);
-        let (dynamic, began) = (lines(&dynamic), Instant::now());
-        let possible = lines(&slice(&[&at])?);
-        slowest = slowest.max(began.elapsed().as_secs_f64());
-        let outside = Vec::from_iter(dynamic.difference(&possible));
-        (within, compared) = (within + usize::from(outside.is_empty()), compared + 1);
+        let one = slice(&[test, &at, "--counts"])?;
+        let outside = &lines(&one) - &lines(&slice(&[&at])?);
         if !outside.is_empty() {
             eprintln!("{test} {at}: the static slice lacks {outside:?}");
         }
+        let shares = [
+            share(&whole, "in_slice", "ran")?,
+            share(&one, "in_slice", "ran")?,
+            share(&one, "by_values", "ran")?,
+            share(&one, "short_of_untraced", "ran")?,
+            share(&one, "times_in_slice", "times_ran")?,
+        ];
+        sliced.push(Sliced { shares, is_within_static: outside.is_empty() });
     }
-    let figures = [
-        format!("{} of {}", of_all.len(), tests.len()),
-        format!("{:.0}%", median(&mut of_all)?),
-        format!("{:.0}%", median(&mut shares)?),
-        format!("{within} of {compared}"),
-        format!("{slowest:.2} s"),
-    ];
-    Ok((figures, shares))
+    Ok(sliced)
 }
 
-fn median(values: &mut [f64]) -> Result<f64> {
+fn lines(slice: &Value) -> BTreeSet<String> {
+    let all = slice["lines"].as_array().into_iter().flatten();
+    all.map(|it| format!("{}:{}", it["file"].as_str().unwrap_or_default(), it["line"])).collect()
+}
+
+fn share(slice: &Value, part: &str, whole: &str) -> Result<f64> {
+    let count = |key| slice["statements"][key].as_f64().context("a count is missing");
+    Ok(100.0 * count(part)? / count(whole)?)
+}
+
+/// Of an even number, the greater of the two in the middle.
+fn median(values: impl Iterator<Item = f64>) -> Result<f64> {
+    let mut values = Vec::from_iter(values);
     values.sort_by(f64::total_cmp);
     values.get(values.len() / 2).copied().context("no test could be sliced")
 }

@@ -3,7 +3,7 @@
 use crate::config::Config;
 use crate::criteria::{Criterion, Needs, Reach};
 use crate::data::Declared;
-use crate::deep::{self, TestRun};
+use crate::deep;
 use crate::diagnostic::Diagnostic;
 use crate::objects::lifecycle::Lifecycles;
 use crate::objects::{Classes, Seen, Watch};
@@ -12,14 +12,15 @@ use crate::project::{Function, FunctionId, Project};
 use crate::replay::{Keep, Programs, replay};
 use crate::words::count;
 use anyhow::Result;
-use cfgmark_flow::Flow;
 use cfgmark_flow::data::OpId;
+use cfgmark_flow::{Flow, Id};
 use fixedbitset::FixedBitSet;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 #[derive(Default)]
 pub struct Followed<'p> {
+    pub declared: Declared<'p>,
     pub classes: Classes<'p>,
     pub lifecycles: Lifecycles,
     pub seen: Seen,
@@ -42,10 +43,11 @@ impl<'p> Followed<'p> {
         criteria: &[&Criterion],
         built: impl Fn(Function, &Flow) -> Option<Reach> + Sync,
     ) -> Followed<'p> {
+        let declared = Declared::of(project);
         if !criteria.iter().any(|it| it.needs == Needs::Objects) {
-            return Followed::default();
+            return Followed { declared, ..Followed::default() };
         }
-        let classes = Classes::new(project, &Declared::of(project), built);
+        let classes = Classes::new(project, &declared, built);
         let (lifecycles, mut problems) = Lifecycles::new(&classes, &config.lifecycles);
         if config.lifecycles.is_empty() && criteria.iter().any(|it| it.name == "lifecycle") {
             let warning = Diagnostic::warning("`lifecycle` has nothing to measure");
@@ -53,7 +55,7 @@ impl<'p> Followed<'p> {
                 warning.help("give a type's graph in a `[[lifecycle]]` table of cfgmark.toml"),
             );
         }
-        Followed { classes, lifecycles, problems, ..Followed::default() }
+        Followed { declared, classes, lifecycles, problems, ..Followed::default() }
     }
 
     /// Runs the tests whose names `is_wanted` holds for, apart from those that are ignored.
@@ -73,28 +75,30 @@ impl<'p> Followed<'p> {
             .filter(|&it| omissions.refusal(it).is_some())
             .map(|it| it.id)
             .collect();
-        let declared = Declared::of(project);
-        let programs = &Programs::new(project, &declared);
+        let programs = &Programs::new(project, &self.declared);
         let steps: u64 = runs.iter().map(|it| it.trace.probes).sum();
         progress("Replaying", format!("{} of {}", count(steps, "step"), count(runs.len(), "test")));
         let wants = |needs| criteria.iter().any(|it| it.needs == needs);
-        if wants(Needs::Objects) {
-            let seen = runs.iter().par_bridge().map(|run| {
-                let mut watch = Watch::new(&self.classes, &self.lifecycles, &run.test.name);
-                replay(programs, run, Keep::Nothing, &mut watch).map(|_| watch.seen)
-            });
-            self.seen = seen.try_reduce(Seen::default, |all, more| Ok(all.and(more)))?;
-            if criteria.iter().any(|it| it.name == "lifecycle") {
-                self.findings = self.lifecycles.findings(&self.classes, &self.seen);
-            }
+        let keep = if wants(Needs::Slices) { Keep::Dynamic } else { Keep::Nothing };
+        let each = runs.iter().par_bridge().map(|run| -> Result<_> {
+            let mut watch = Watch::new(&self.classes, &self.lifecycles, &run.test.name);
+            let replayed = match wants(Needs::Objects) {
+                true => replay(programs, run, keep, &mut watch)?,
+                false => replay(programs, run, keep, &mut ())?,
+            };
+            let mut sites = FixedBitSet::new();
+            replayed.log.sweep(&replayed.oracles, |_, site, _| sites.extend(site.map(Id::index)));
+            Ok((watch.seen, sites))
+        });
+        let (seen, sites) = each
+            .try_reduce(Default::default, |all, more| Ok((all.0.and(more.0), &all.1 | &more.1)))?;
+        for (program, op) in sites.ones().map(|it| programs.site(Id::new(it))) {
+            self.checked.entry(program.function.id).or_default().push(op);
         }
-        if wants(Needs::Slices) {
-            let sites = runs.iter().par_bridge().map(|run| checked_sites(programs, run));
-            for site in sites.try_reduce(FixedBitSet::new, |all, more| Ok(&all | &more))?.ones() {
-                let (program, op) = programs.site(cfgmark_flow::Id::new(site));
-                self.checked.entry(program.function.id).or_default().push(op);
-            }
+        if criteria.iter().any(|it| it.name == "lifecycle") {
+            self.findings = self.lifecycles.findings(&self.classes, &seen);
         }
+        self.seen = seen;
         self.called =
             project.functions().map(|it| it.id).filter(|&it| programs.has_met(it)).collect();
         let cut: Vec<&str> =
@@ -109,13 +113,4 @@ impl<'p> Followed<'p> {
         }
         Ok(())
     }
-}
-
-fn checked_sites<'p>(programs: &'p Programs<'p>, run: &TestRun) -> Result<FixedBitSet> {
-    let (replayed, mut sites) =
-        (replay(programs, run, Keep::Dynamic, &mut ())?, FixedBitSet::new());
-    replayed
-        .log
-        .sweep(&replayed.oracles, |_, site, _| sites.extend(site.map(cfgmark_flow::Id::index)));
-    Ok(sites)
 }

@@ -29,16 +29,19 @@ fn a_pair_is_credited_only_where_the_callers_show_one_object() {
         project.write(format!("src/{name}.rs"), format!("{types}#[test]{test}"));
     }
     project.cfgmark(&["test", "--no-report"]);
-    let report = project.report(&["--criterion", "class-pairs"]);
-    for (name, _) in tests {
-        let function = format!("{name}::Dial::get");
-        let found = match missing(&report, &function, "class-pairs") {
-            [] => "same",
-            [only] if only["unknown"] == true => "unknown",
-            _ => "apart",
-        };
-        assert_eq!(report.figures(&function, "class-pairs")[1], 1, "{name}");
-        assert_eq!(Some(found), name.split('_').next(), "{name}");
+    // With `checked`, the same replay also keeps what depends on what.
+    for criteria in ["class-pairs", "class-pairs,checked"] {
+        let report = project.report(&["--criterion", criteria]);
+        for (name, _) in &tests {
+            let function = format!("{name}::Dial::get");
+            let found = match missing(&report, &function, "class-pairs") {
+                [] => "same",
+                [only] if only["unknown"] == true => "unknown",
+                _ => "apart",
+            };
+            assert_eq!(report.figures(&function, "class-pairs")[1], 1, "{name}");
+            assert_eq!(Some(found), name.split('_').next(), "{name}, {criteria}");
+        }
     }
 }
 

@@ -272,6 +272,41 @@ fn raw_memory() -> u32 {
     }
 }
 
+struct Careless;
+
+impl std::fmt::Display for Careless {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let _ = f.write_str("seen"); // in
+        let _unseen = 1; // out
+        Ok(())
+    }
+}
+
+fn shrunk() -> u32 {
+    let first = 1; // out
+    let mut list = vec![2];
+    list.push(first);
+    list.shrink_to_fit(); // out
+    list[0]
+}
+
+fn ends() -> u32 {
+    let middle = 2; // out
+    let mut list = vec![1, middle, 3]; // in
+    *list.last_mut().unwrap() += 1; // in
+    let at = 7; // in
+    list.first().unwrap() + list[2] + u32::from(list.get(at).is_some())
+}
+
+fn room() -> bool {
+    let start = 2; // in
+    let more = 9; // in
+    let mut list = Vec::<u8>::with_capacity(start);
+    list.reserve(more); // in
+    list.shrink_to_fit(); // in
+    list.capacity() < 9
+}
+
 fn never_looked_at() -> u32 {
     5 // out
 }
@@ -293,6 +328,10 @@ fn all() {
     helper();
     assert_eq!(dropped_beside(), 2);
     assert_eq!(raw_memory(), 8);
+    assert_eq!(shrunk(), 2);
+    assert_eq!(ends(), 5);
+    assert!(room());
+    assert_eq!(Careless.to_string(), "seen");
     assert_eq!(adaptors(), 18);
     assert_eq!(through_an_iterator(), 4);
     assert_eq!(lists(), 2);

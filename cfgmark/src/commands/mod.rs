@@ -4,6 +4,7 @@ mod accept;
 mod arguments;
 mod clean;
 mod completions;
+mod deeper;
 mod divert;
 mod export;
 mod graph;

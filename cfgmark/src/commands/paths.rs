@@ -49,8 +49,8 @@ impl Paths {
         let followed = Followed::new(&project, &config, &[criterion], |_, flow| {
             Some(Reach::new(flow, |_, _| true))
         });
-        let mut rules = Rules::new(&project, &config, |it| !project.is_selected(it.file));
-        rules.followed = Some(&followed);
+        let rules =
+            Rules::new(&project, &config, Some(&followed), |it| !project.is_selected(it.file));
         let files: Vec<_> = project.files.rows().iter().map(|it| it.text.source.text()).collect();
         let asked =
             Asked { criterion, shows_predicates: self.predicates, preferred: &[], files: &files };

@@ -1,20 +1,18 @@
 //! `cfgmark slice`.
 
+use super::deeper::Deeper;
 use super::who::{file_and_line, pick_file};
-use super::{Exit, Output, read_project, say};
-use crate::config::Config;
+use super::{Exit, Output, read_project};
 use crate::data::Declared;
-use crate::deep::{self, Build, Request, TestRun};
+use crate::deep::{Build, TestRun};
 use crate::diagnostic::Diagnostic;
 use crate::harness::Outcome;
-use crate::project::selection::Selection;
 use crate::render;
 use crate::replay::Programs;
 use crate::slice::model::{self, Kind};
 use crate::slice::{self, Focus, Question, Scope, Start};
 use anyhow::Result;
 use std::path::PathBuf;
-use std::time::Duration;
 
 /// How many failing tests an error lists.
 const MOST_LISTED: usize = 20;
@@ -64,13 +62,13 @@ pub struct Slice {
     /// Show every line of the slice, however many there are
     #[arg(long, conflicts_with = "lines")]
     full: bool,
-    /// Stop a test after this long
-    #[arg(long, value_name = "SECONDS", default_value = "60")]
-    timeout: u64,
+    /// Also count what the slice owes to choices and to untraced code, and each time a statement ran
+    #[arg(long)]
+    counts: bool,
     #[command(flatten)]
     output: Output<Format>,
     #[command(flatten)]
-    selection: Selection,
+    deeper: Deeper,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -82,20 +80,20 @@ enum Format {
 
 impl Slice {
     pub fn run(self) -> Result<Exit> {
-        let project = &read_project(&self.selection)?.with_data();
+        let project = &read_project(&self.deeper.selection)?.with_data();
         let declared = Declared::of(project);
         let programs = &Programs::new(project, &declared);
         let start = self.at.as_ref().map(|(path, line)| {
             Start::new(programs, pick_file(project, path)?, *line, self.variable.as_deref())
         });
         let start = start.transpose()?;
-        let needs_run = self.time.is_some() || self.wants_phases();
+        let needs_run = self.time.is_some() || self.counts || self.wants_phases();
         let is_line_alone = start.is_some() && self.name.is_none() && !needs_run;
         let slice =
             match self.kind.unwrap_or(if is_line_alone { Kind::Static } else { Kind::Dynamic }) {
                 Kind::Static if needs_run => {
                     let error = Diagnostic::error(
-                        "a static slice is of no run, so it has no times or phases",
+                        "a static slice is of no run, so it has no times, counts or phases",
                     );
                     return Err(error.help("name a test, and leave out `--kind static`").into());
                 }
@@ -134,20 +132,20 @@ impl Slice {
         kind: Kind,
         start: Option<&Start<'p>>,
     ) -> Result<model::Slice> {
-        let project = programs.project;
-        let config = &Config::read(&project.workspace)?;
-        let narrowed = self.name.as_ref().map(|it| deep::narrowed(project, &self.selection, it));
-        let selection = narrowed.as_ref().unwrap_or(&self.selection);
-        let patience = Some(Duration::from_secs(self.timeout));
-        let build = Request { patience, ..Request::new(project, config, selection) }.build()?;
-        let run = match &self.name {
-            Some(name) => build.run(&[build.pick(name)?])?.remove(0),
-            None => the_failing_test(&build)?,
+        let question = Question {
+            kind,
+            start,
+            time: self.time,
+            phases: self.scope(),
+            wants_counts: self.counts,
         };
-        let question = Question { kind, start, time: self.time, phases: self.scope() };
-        let slice = slice::of_run(programs, &run, &build.omissions, &question)?;
-        say("");
-        Ok(slice)
+        self.deeper.with_build(programs.project, self.name.as_deref(), false, |build| {
+            let run = match &self.name {
+                Some(name) => build.run(&[build.pick(name)?])?.remove(0),
+                None => the_failing_test(build)?,
+            };
+            slice::of_run(programs, &run, &build.omissions, &question)
+        })
     }
 }
 

@@ -1,13 +1,10 @@
 //! `cfgmark trace`.
 
-use super::{Exit, Format, Output, read_project, say};
-use crate::config::Config;
-use crate::deep::{self, Request};
+use super::deeper::Deeper;
+use super::{Exit, Format, Output, read_project};
 use crate::diagnostic::Diagnostic;
-use crate::project::selection::Selection;
 use crate::{render, story};
 use anyhow::Result;
-use std::time::Duration;
 
 /// Show one test step by step: its calls, statements and outcomes, with values
 #[derive(clap::Args)]
@@ -35,19 +32,15 @@ pub struct Trace {
     /// Fold nothing, however long it is
     #[arg(long, conflicts_with_all = ["lines", "open"])]
     full: bool,
-    /// Stop the test after this long, and show where it was
-    #[arg(long, value_name = "SECONDS", default_value = "60")]
-    timeout: u64,
     #[command(flatten)]
     output: Output<Format>,
     #[command(flatten)]
-    selection: Selection,
+    deeper: Deeper,
 }
 
 impl Trace {
     pub fn run(self) -> Result<Exit> {
-        let project = &read_project(&self.selection)?;
-        let config = &Config::read(&project.workspace)?;
+        let project = &read_project(&self.deeper.selection)?;
         let names = project.function_names(|it| !project.is_selected(it.file));
         let functions = self.function.iter().map(|name| Ok(names.pick(name)?[0].value.id));
         let options = story::Options {
@@ -56,15 +49,10 @@ impl Trace {
             open: self.open,
             lines: Some(self.lines).filter(|_| !self.full),
         };
-        let selection = &deep::narrowed(project, &self.selection, &self.name);
-        let patience = Some(Duration::from_secs(self.timeout));
-        let request =
-            Request { shows_values: true, patience, ..Request::new(project, config, selection) };
-        let build = request.build()?;
-        let runs = build.run(&[build.pick(&self.name)?])?;
-        let story = story::tell(project, &runs[0], &build.omissions, &options)?;
-        drop(build);
-        say("");
+        let story = self.deeper.with_build(project, Some(&self.name), true, |build| {
+            let runs = build.run(&[build.pick(&self.name)?])?;
+            story::tell(project, &runs[0], &build.omissions, &options)
+        })?;
         self.output.emit(|out, format| match format {
             Format::Text => render::trace::text(out, &story),
             Format::Json => render::json(out, &story),

@@ -14,8 +14,9 @@ pub struct Declared<'p> {
     owned: FxHashMap<(&'p str, &'p str), Vec<&'p Signature>>,
     inferred: Mutex<FxHashMap<Fingerprint, Arc<OnceLock<Inferred>>>>,
     shapes: FxHashMap<&'p str, Vec<&'p Shape>>,
+    /// The same by the type that they are, or are a variant of.
+    types: FxHashMap<&'p str, Vec<&'p Shape>>,
     aliases: FxHashMap<&'p str, Vec<&'p Ty>>,
-    types: FxHashSet<&'p str>,
     copied: FxHashSet<&'p str>,
 }
 
@@ -35,7 +36,7 @@ impl<'p> Declared<'p> {
             }
             file.shapes.iter().for_each(|it| all.shapes.entry(&it.name).or_default().push(it));
             file.aliases.iter().for_each(|it| all.aliases.entry(&it.0).or_default().push(&it.1));
-            all.types.extend(file.shapes.iter().map(|it| &*it.ty));
+            file.shapes.iter().for_each(|it| all.types.entry(&it.ty).or_default().push(it));
             all.copied.extend(file.copied.iter().map(|it| &**it));
         }
         all
@@ -52,7 +53,12 @@ impl<'p> Declared<'p> {
     }
 
     pub fn has_type(&self, name: &str) -> bool {
-        self.types.contains(name)
+        self.types.contains_key(name)
+    }
+
+    /// The types of the fields of a struct, or of all an enum's variants.
+    pub fn fields_of(&self, ty: &str) -> impl Iterator<Item = &'p Ty> {
+        self.types.get(ty).into_iter().flatten().flat_map(|it| &it.fields).map(|it| &it.1)
     }
 
     pub fn is_copied(&self, name: &str) -> bool {
@@ -69,7 +75,8 @@ impl<'p> Declared<'p> {
         self.has_type(name) && !hooks.iter().any(|method| self.implements(name, method))
     }
 
-    fn implements(&self, ty: &str, method: &str) -> bool {
+    /// Whether the workspace writes out a trait's method of this name for the type.
+    pub fn implements(&self, ty: &str, method: &str) -> bool {
         self.owned.get(&(ty, method)).is_some_and(|all| all.iter().any(|it| it.is_of_trait))
     }
 

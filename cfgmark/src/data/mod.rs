@@ -20,6 +20,6 @@ pub mod wording;
 pub use declared::Declared;
 pub use reaching::{Course, FactId, Facts, MOST_PAIRS, Reaching, TOO_LARGE, Visit};
 pub use standard::{Effect, changes_inside, effect};
-pub use touches::changed_captures;
+pub use touches::{Touches, changed_captures};
 pub use types::{CLOSURE, Types, is_number};
 pub use usage::{Access, Cell, CellId, Definition, DefinitionId, Kind, Usage, Use, UseId};

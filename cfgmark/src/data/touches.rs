@@ -122,6 +122,16 @@ impl<'a> Touches<'a> {
         all
     }
 
+    /// What it does or may write to. Unlike [`Touches::of`], this takes an unknown macro to write.
+    pub fn writes(&self, op: &Op) -> Vec<(Place, Kind)> {
+        let is_opaque = matches!(op.action, Action::Opaque { .. });
+        let writes = self.of(op).into_iter().filter_map(|(place, touch)| match touch {
+            Touch::Write(kind) => Some((place, kind)),
+            _ => is_opaque.then_some((place, Kind::Possible)),
+        });
+        writes.collect()
+    }
+
     /// The pointer that `*` goes through on the way to `place`, if the function also assigns it.
     fn moving_pointer(&self, place: &Place) -> Option<Place> {
         let star = place.steps.iter().rposition(|it| matches!(it, Step::Deref))?;

@@ -109,7 +109,8 @@ impl Findings {
         recording: &Recording,
         is_whole: bool,
     ) {
-        let rules = Rules::new(project, config, |it| !recording.compiled.has(it.code.name_id));
+        let rules =
+            Rules::new(project, config, None, |it| !recording.compiled.has(it.code.name_id));
         for all in self.diversions.chunk_by_mut(|a, b| a.function_id == b.function_id) {
             let function = project.function(all[0].function_id);
             for (justification, step) in rules.for_diversions(function) {

@@ -106,13 +106,18 @@ impl Lifecycles {
             let class = &classes.all[id];
             let [before, after] = [first, second].map(|it| &class.methods[it]);
             let (earlier, later) = (&before.signature.name, &after.signature.name);
-            let finding = Diagnostic::error(format!("`{test}` calls `{later}` after `{earlier}` on one `{}`, which its lifecycle does not allow", class.name))
+            let message = format!(
+                "`{test}` calls `{later}` after `{earlier}` on one `{}`, which its lifecycle does \
+                 not allow",
+                class.name
+            );
+            let finding = Diagnostic::error(message)
                 .code("lifecycle")
                 .at(after.function.place(), "called next")
                 .at(before.function.place(), "called first")
                 .at(self.places[&id].clone(), "its lifecycle")
                 .help(format!("if that is right, add \"{later}\" to the list for `{earlier}`"));
-(test.clone(), finding)
+            (test.clone(), finding)
         });
         findings.collect()
     }

@@ -128,7 +128,10 @@ impl Solver<'_> {
             (FixedBitSet::with_capacity(2 * self.size), Sights::default());
         for link in links() {
             self.pass(method, link, &mut sets[link], Some(&mut sights));
-            let returns = |event: &Event| matches!(event, Event::Exit(exit) if !matches!(method.flow.exits[*exit].kind, ExitKind::Panic | ExitKind::Unreachable));
+            let returns = |event: &Event| {
+                let Event::Exit(exit) = *event else { return false };
+                !matches!(method.flow.exits[exit].kind, ExitKind::Panic | ExitKind::Unreachable)
+            };
             if reach.events_on(link).iter().any(returns) {
                 summary.union_with(&sets[link]);
             }

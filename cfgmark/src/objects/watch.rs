@@ -207,6 +207,8 @@ impl<'a> Watch<'a> {
 }
 
 impl<'p> Watcher<'p> for Watch<'_> {
+    const MARKS_OBJECTS: bool = true;
+
     fn began(&mut self, world: &mut World<'p>, frame: &mut Frame<'p>, address: Option<u64>) {
         let home = self.classes.home(frame.program.function.id);
         let Some((class, method)) =

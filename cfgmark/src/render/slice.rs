@@ -1,7 +1,7 @@
 //! A slice, as source.
 
 use super::{BAD, FAINT, HEADING, UNSURE, shorten, visible};
-use crate::slice::model::{Excerpt, Kind, Phase, PhaseKind, Role, Slice};
+use crate::slice::model::{Counts, Excerpt, Kind, Phase, PhaseKind, Role, Slice};
 use crate::words::{count, grouped};
 use anstyle::{AnsiColor, Style};
 use std::io::{self, Write};
@@ -34,10 +34,20 @@ pub fn text(out: &mut dyn Write, slice: &Slice, most: usize) -> io::Result<()> {
     match slice.statements.ran {
         Some(ran) => {
             let (own, ran) = (grouped(own as u64), count(ran, "statement"));
-            writeln!(out, "The slice has {own} of the {ran} that ran, in {functions}")
+            writeln!(out, "The slice has {own} of the {ran} that ran, in {functions}")?;
+            slice.statements.counts.iter().try_for_each(|it| counts(out, it))
         }
         None => writeln!(out, "The slice has {}, in {functions}", count(own, "statement")),
     }
+}
+
+fn counts(out: &mut dyn Write, counts: &Counts) -> io::Result<()> {
+    let Counts { by_values, short_of_untraced, times_in_slice, times_ran } = *counts;
+    let [values, traced, own, all] =
+        [by_values, short_of_untraced, times_in_slice, times_ran].map(|it| grouped(it as u64));
+    writeln!(out, "  {values} if no choice is followed")?;
+    writeln!(out, "  {traced} if it stops at untraced code")?;
+    writeln!(out, "  {own} of {all} if a statement counts each time that it ran")
 }
 
 fn phases(out: &mut dyn Write, all: &[Phase]) -> io::Result<()> {

@@ -198,6 +198,12 @@ impl<'p, W: Watcher<'p>> Machine<'p, '_, W> {
             Ty::Reference { is_mutable: false, .. } => {
                 Value::opaque(offered.node, offered.targets.shared())
             }
+            Ty::Reference { is_mutable: true, .. } => {
+                let sink = callee.sink.get_or_insert_default().clone();
+                let mut targets = offered.targets.clone();
+                targets.add(&Targets::one(Pointer::to(sink, Hold::Mutable)));
+                Value::opaque(offered.node, targets)
+            }
             ty if crate::data::is_number(ty) => Value::plain(offered.node),
             _ => offered.clone().value(),
         });
@@ -263,7 +269,12 @@ impl<'p, W: Watcher<'p>> Machine<'p, '_, W> {
         match callee.origin {
             Some((op, certainty)) => caller.results.push((op, result, certainty)),
             None if callee.program.signature().is_some_and(Signature::is_destructor) => {}
-            None => memory.add_blur(caller.returned.get_or_insert_default(), &result),
+            None => {
+                let returned = caller.returned.get_or_insert_default();
+                memory.add_blur(returned, &result);
+                let written = callee.sink.as_ref().map_or(Node::NONE, |it| it.changed.get());
+                returned.node = memory.log.join(returned.node, written);
+            }
         }
     }
 }

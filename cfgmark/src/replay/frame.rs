@@ -32,6 +32,8 @@ pub struct Frame<'p> {
     pub(super) doubt: Node,
     /// What its latest choice went by, without what made it be reached.
     pub(super) tested: Node,
+    /// The latest of its operations, if the rule for untraced code stood in for that.
+    pub by_rule: Option<OpId>,
     /// The latest node of its own.
     pub last: Node,
     pub(super) probe: ProbeId,
@@ -46,6 +48,8 @@ pub struct Frame<'p> {
     /// The latest of each closure and future that it has made.
     pub(super) made: Vec<Rc<Made>>,
     pub(super) result: Value,
+    /// Stands for what untraced code has lent it mutably, such as a formatter's buffer.
+    pub(super) sink: Option<Rc<Home>>,
     pub(super) has_begun: bool,
     pub(super) callee_panicked: bool,
 }
@@ -83,6 +87,7 @@ impl<'p> Frame<'p> {
             called_by: Node::NONE,
             doubt: Node::NONE,
             tested: Node::NONE,
+            by_rule: None,
             last: Node::NONE,
             probe: ProbeId::new(0),
             done: 0,
@@ -92,6 +97,7 @@ impl<'p> Frame<'p> {
             indexes: SmallVec::new(),
             made: Vec::new(),
             result: Value::default(),
+            sink: None,
             has_begun: false,
             callee_panicked: false,
         }
@@ -143,6 +149,17 @@ impl<'p> Frame<'p> {
             Slot::Value(value) => value.clone(),
             Slot::Housed(home) => home.value.borrow().clone(),
         }
+    }
+
+    /// What its arguments lend it to write to. Ask as it begins, before patterns take them apart.
+    pub fn loans(&self) -> impl Iterator<Item = Pointer> {
+        let lent = self.program.own().arguments.iter().filter(|&&it| {
+            matches!(self.program.data.variables[it].ty, Ty::Reference { is_mutable: true, .. })
+        });
+        lent.filter_map(|&it| match self.peek(it).kind {
+            Kind::Pointer(pointer) => Some(Pointer::clone(&pointer)),
+            _ => None,
+        })
     }
 
     /// The variable itself, if it is its own and nothing points to it.

@@ -179,7 +179,6 @@ impl Memory {
             }
             for pointer in summary.exact.all() {
                 let is_again = pointer.home.visited.replace(self.searches) == self.searches;
-
                 if !is_again || !seen.iter().rev().any(|it| it.is_same(pointer)) {
                     seen.push(pointer.clone());
                     let pointee = self.fetch(pointer);
@@ -237,6 +236,7 @@ impl Memory {
         at: &Pointer,
         change: impl FnOnce(&mut Memory, &mut Value) -> T,
     ) -> T {
+        at.home.updates.set(at.home.updates.get() + 1);
         let mut whole = at.home.value.take();
         let result = self.update_within(&mut whole, &at.path, change);
         at.home.value.replace(whole);

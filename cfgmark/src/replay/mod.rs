@@ -4,6 +4,7 @@
 //! The trace has probes, and a probe shows what a call did only once it has been passed. So a
 //! call's operations are done late: at its next probe, or as far as need be when it calls another.
 
+mod broken;
 mod callees;
 mod frame;
 mod log;
@@ -22,8 +23,9 @@ pub use program::{Program, Programs, SiteId};
 pub use value::{Key, Mark, Pointer, Value};
 
 use crate::deep::{CallNumber, Ending, Moment, Shown, TestRun};
+use crate::harness::Panic;
 use anyhow::Result;
-use cfgmark_flow::data::{Action, OpId};
+use cfgmark_flow::data::{OpId, Ty};
 use cfgmark_flow::{Event, Then};
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
@@ -40,6 +42,9 @@ pub enum Keep {
 
 /// Is told what happens, in order. It can ask `world` what a value depends on.
 pub trait Watcher<'p> {
+    /// It puts marks on objects, which their clones must not take over.
+    const MARKS_OBJECTS: bool = false;
+
     /// A call has its arguments. `address` is that of `self`, if it is a reference with a size.
     fn began(&mut self, _world: &mut World<'p>, _frame: &mut Frame<'p>, _address: Option<u64>) {}
     /// This comes before an operation is done.
@@ -58,11 +63,36 @@ pub trait Watcher<'p> {
 
 impl Watcher<'_> for () {}
 
+impl<'p, A: Watcher<'p>, B: Watcher<'p>> Watcher<'p> for (A, B) {
+    const MARKS_OBJECTS: bool = A::MARKS_OBJECTS || B::MARKS_OBJECTS;
+
+    fn began(&mut self, world: &mut World<'p>, frame: &mut Frame<'p>, address: Option<u64>) {
+        self.0.began(world, frame, address);
+        self.1.began(world, frame, address);
+    }
+
+    fn before(&mut self, world: &mut World<'p>, frame: &mut Frame<'p>, op: OpId) {
+        self.0.before(world, frame, op);
+        self.1.before(world, frame, op);
+    }
+
+    fn passed(&mut self, world: &mut World<'p>, frame: &mut Frame<'p>, event: Event, node: Node) {
+        self.0.passed(world, frame, event, node);
+        self.1.passed(world, frame, event, node);
+    }
+
+    fn left(&mut self, world: &mut World<'p>, frame: &mut Frame<'p>, how: Ending) {
+        self.0.left(world, frame, how);
+        self.1.left(world, frame, how);
+    }
+}
+
 /// All that calls share.
 pub struct World<'p> {
     pub programs: &'p Programs<'p>,
     pub memory: Memory,
     keep: Keep,
+    has_marks: bool,
     globals: frame::Globals,
     /// The latest that any call has made of each.
     made: FxHashMap<Maker, Rc<Made>>,
@@ -84,21 +114,22 @@ struct Machine<'p, 'w, W> {
     world: World<'p>,
     watcher: &'w mut W,
     frames: FxHashMap<CallNumber, Box<Frame<'p>>>,
-    /// The file and the line of the test's last panic.
-    panic: Option<(&'w str, usize)>,
+    /// The test's last.
+    panic: Option<&'w Panic>,
     failure: Option<Node>,
 }
 
-pub fn replay<'p>(
+pub fn replay<'p, W: Watcher<'p>>(
     programs: &'p Programs<'p>,
     run: &TestRun,
     keep: Keep,
-    watcher: &mut impl Watcher<'p>,
+    watcher: &mut W,
 ) -> Result<Replayed> {
     let memory = Memory::new(if keep == Keep::Nothing { Log::default() } else { Log::keeping() });
     let (globals, made, oracles) = Default::default();
-    let world = World { programs, memory, keep, globals, made, oracles };
-    let panic = run.last_panic().map(|it| (&*it.file, it.line));
+    let world =
+        World { programs, memory, keep, has_marks: W::MARKS_OBJECTS, globals, made, oracles };
+    let panic = run.last_panic();
     let mut machine =
         Machine { world, watcher, frames: FxHashMap::default(), panic, failure: None };
     // Most moments are of the same call as the one before, which is kept out of the map.
@@ -224,56 +255,6 @@ impl<'p, W: Watcher<'p>> Machine<'p, '_, W> {
         });
     }
 
-    /// Does the operations that no probe vouches for, up to the one that must have broken the link.
-    fn break_off(&mut self, frame: &mut Frame<'p>, then: Then) {
-        let (program, way) = (frame.program, open_way(frame));
-        let ahead = || ops_ahead(frame).map(|(at, op)| (at, &program.data.ops[op]));
-        let text = &program.function.file.text;
-        let line = self
-            .panic
-            .filter(|it| text.name.ends_with(it.0) || it.0.ends_with(&text.name))
-            .map(|it| it.1);
-        let is_on_line = |op: &cfgmark_flow::data::Op| {
-            line.is_some_and(|it| {
-                (text.source.line(op.span.start)..=text.source.line(op.span.end)).contains(&it)
-            })
-        };
-        let last = match then {
-            Then::Nothing => None,
-            _ if frame.callee_panicked => None,
-            Then::Panicked | Then::Lost => {
-                let failing = || {
-                    ahead().filter(|it| !matches!(it.1.action, Action::Return(_) | Action::Test(_)))
-                };
-                let check = failing()
-                    .find(|it| matches!(it.1.action, Action::Check(_)) && is_on_line(it.1));
-                check.or(failing().filter(|it| is_on_line(it.1)).last()).or(failing().last())
-            }
-            Then::Left | Then::Probe(_) => {
-                ahead().filter(|it| matches!(it.1.action, Action::Opaque { .. })).last()
-            }
-        };
-        let end = last.map_or(0, |it| it.0 + 1);
-        let is_check = last.is_some_and(|it| matches!(it.1.action, Action::Check(_)));
-        if !matches!(then, Then::Panicked | Then::Lost) {
-            self.advance(frame, end);
-            frame.result = Value::plain(frame.doubt);
-            return;
-        }
-        let mut causes = Vec::new();
-        while frame.done < end {
-            if let Event::Op(op) = way[frame.done]
-                && (!is_check || frame.done + 1 == end)
-            {
-                causes.push(self.world.inputs(frame, op));
-            }
-            self.advance(frame, frame.done + 1);
-        }
-        if !causes.is_empty() {
-            self.failure = Some(self.world.memory.log.join_all(&causes));
-        }
-    }
-
     fn leave(&mut self, frame: &mut Frame<'p>, how: Ending) {
         let failure = self.failure;
         self.go_on(frame, how.then());
@@ -284,8 +265,7 @@ impl<'p, W: Watcher<'p>> Machine<'p, '_, W> {
         self.watcher.left(&mut self.world, frame, how);
         if frame.caller.is_none() && frame.program.is_test_code && frame.closure.is_none() {
             let result = self.world.memory.deep(&frame.result);
-            let returns_error =
-                !matches!(&frame.program.own().returns, cfgmark_flow::data::Ty::Tuple(_));
+            let returns_error = !matches!(&frame.program.own().returns, Ty::Tuple(_));
             self.failure = self
                 .failure
                 .filter(|_| how != Ending::Left)

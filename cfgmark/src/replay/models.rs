@@ -2,7 +2,7 @@
 
 use super::memory::Spot;
 use super::value::*;
-use super::{Frame, Keep, Node, World};
+use super::{Frame, Node, World};
 use cfgmark_flow::data::{Call, Callee, OpId};
 use std::rc::Rc;
 
@@ -29,12 +29,24 @@ pub enum Model {
     Shape,
     Push,
     Pop,
+    /// It changes only how much room a list has.
+    Reserve,
+    /// It lends one element of a list, if that is there.
+    Peek(Element, Hold),
     Walk(Hold),
     IntoWalk,
     Next,
     /// Its result can write to a part of the receiver.
     Lend,
     ChangeInside,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Element {
+    First,
+    Last,
+    /// The one that its argument says.
+    Any,
 }
 
 impl Model {
@@ -76,6 +88,12 @@ impl Model {
             ("len" | "is_empty" | "is_some" | "is_none" | "is_ok" | "is_err", 0) => Model::Shape,
             ("push", 1) => Model::Push,
             ("pop", 0) => Model::Pop,
+            ("shrink_to_fit", 0) | ("reserve" | "reserve_exact", 1) => Model::Reserve,
+            ("first", 0) => Model::Peek(Element::First, Hold::Shared),
+            ("first_mut", 0) => Model::Peek(Element::First, Hold::Mutable),
+            ("last", 0) => Model::Peek(Element::Last, Hold::Shared),
+            ("last_mut", 0) => Model::Peek(Element::Last, Hold::Mutable),
+            ("get", 1) => Model::Peek(Element::Any, Hold::Shared),
             ("iter", 0) => Model::Walk(Hold::Shared),
             ("iter_mut", 0) => Model::Walk(Hold::Mutable),
             ("into_iter", 0) => Model::IntoWalk,
@@ -98,6 +116,7 @@ impl Model {
             Model::Lend
                 | Model::View(Hold::Mutable)
                 | Model::Walk(Hold::Mutable)
+                | Model::Peek(_, Hold::Mutable)
                 | Model::Open
                 | Model::Lock
         )
@@ -169,6 +188,21 @@ impl<'p> World<'p> {
                 self.resize(&spot.at, node, length + 1, Some(Value { via, ..element }));
                 Value::default()
             }
+            (Model::Reserve, Some(_), _) => {
+                drop(own);
+                let mut room = node;
+                for &argument in &call.arguments {
+                    let wanted = self.memory.deep(&frame.take(argument));
+                    room = self.memory.log.join(room, wanted);
+                }
+                self.memory.update(&spot.at, |memory, list| {
+                    let Kind::Parts(parts) = &list.kind else { return };
+                    let before = parts.get(Key::ROOM).map_or(Node::NONE, |it| it.own);
+                    let room = Value::plain(memory.log.join(before, room));
+                    memory.put_part(list, Key::ROOM, room);
+                });
+                Value::default()
+            }
             (Model::Pop, Some(length @ 1..), _) => {
                 drop(own);
                 let last = Pointer {
@@ -184,6 +218,19 @@ impl<'p> World<'p> {
                 let element = self.memory.fetch(&last);
                 self.resize(&spot.at, node, length - 1, None);
                 Value::wrapping(node, element)
+            }
+            (Model::Peek(element, hold), Some(length @ 1..), _) => {
+                drop(own);
+                let key = match element {
+                    Element::First => Some(Key(0)),
+                    Element::Last => Some(Key(u64::from(length) - 1)),
+                    Element::Any => None,
+                };
+                let index = self.memory.deep(&argument(frame, 0).unwrap_or_default());
+                self.memory.enter(&mut spot, key);
+                let lent = self.memory.borrow(spot, hold);
+                let via = self.memory.log.join(index, node);
+                Value { via, ..Value::wrapping(Node::NONE, lent) }
             }
             (Model::Walk(hold), Some(_), _) => {
                 cursor(Pointer { hold: hold.min(spot.at.hold), ..spot.at }, true)
@@ -221,10 +268,15 @@ impl<'p> World<'p> {
             (Model::Count, _) => {
                 Value::pointer(Node::NONE, Pointer::to(first?.housed(), Hold::Counted))
             }
-            (Model::EmptyList, _) => Value::of_parts(
-                Node::NONE,
-                Parts { is_complete: true, length: Some(0), ..Parts::default() },
-            ),
+            (Model::EmptyList, _) => {
+                let empty = Parts { is_complete: true, length: Some(0), ..Parts::default() };
+                let mut list = Value::of_parts(Node::NONE, empty);
+                if let Some(wanted) = first {
+                    let room = Value::plain(self.memory.deep(&wanted));
+                    self.memory.put_part(&mut list, Key::ROOM, room);
+                }
+                list
+            }
             (Model::Allocate(hold), _) => {
                 Value::opaque(Node::NONE, Targets::one(Pointer::to(Rc::default(), hold)))
             }
@@ -290,19 +342,11 @@ impl<'p> World<'p> {
             }
         }
         let via = frame.stamp(&mut self.memory, id, [value.via, Node::NONE]);
-        // The objects inside a clone are new ones, and must not take the names of the old.
         let is_shared = matches!(&value.kind, Kind::Pointer(_) | Kind::Opaque(_));
-        let kind =
-            if self.keep == Keep::Nothing && !is_shared { Kind::default() } else { value.kind };
-        Some((
-            Value {
-                via,
-                own: value.own,
-                kind,
-                mark: if is_shared { Mark::None } else { Mark::Fresh },
-            },
-            via,
-        ))
+        if self.has_marks {
+            value.renew();
+        }
+        Some((Value { via, mark: if is_shared { Mark::None } else { Mark::Fresh }, ..value }, via))
     }
 
     /// With an `element`, that becomes the last.

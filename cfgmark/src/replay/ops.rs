@@ -23,6 +23,7 @@ impl<'p> World<'p> {
         {
             self.aim_elsewhere(frame, id, place);
         }
+        frame.by_rule = matches!(op.action, Action::Opaque { .. }).then_some(id);
         let node = match &op.action {
             Action::Read { to, from } => {
                 let value = self.read(frame, from);
@@ -198,7 +199,6 @@ impl<'p> World<'p> {
         }
         let mut spot = self.locate(frame, to);
         spot.is_exact &= !is_unseen;
-
         let via = frame.stamp(&mut self.memory, id, [value.via, spot.by]);
         self.memory.store(&spot, Value { via, ..value });
         via
@@ -218,7 +218,8 @@ impl<'p> World<'p> {
 
     /// What the other outcomes of a choice could have written now depends on that choice.
     pub(super) fn pass_over(&mut self, frame: &mut Frame, link: LinkId) -> Node {
-        let Some((test, places)) = frame.program.passed_over(link).filter(|it| !it.1.is_empty())
+        let Some((test, places)) =
+            frame.program.passed_over(link, self.programs.declared).filter(|it| !it.1.is_empty())
         else {
             return NONE;
         };

@@ -2,11 +2,11 @@
 
 use super::models::Model;
 use crate::data::control::{self, Control};
-use crate::data::{Declared, Types};
+use crate::data::{Declared, Kind, Touches, Types};
 use crate::project::{Function, FunctionId, Project};
 use cfgmark_flow::data::*;
 use cfgmark_flow::{Decoder, Event, ExitKind, Flow, HopId, Id, LinkId, ProbeId, RunId, Table, ids};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::OnceLock;
 
 ids! {
@@ -42,8 +42,14 @@ pub struct Program<'p> {
     pub variables_of_types: Vec<(VariableId, Name)>,
     first_site: usize,
     facts: Vec<Facts>,
+    sides: OnceLock<Sides>,
+}
+
+/// What only a relevant slice asks for.
+struct Sides {
+    writes: FxHashMap<OpId, Vec<(Place, Kind)>>,
     /// For each link that starts with an outcome, its fork and its own run.
-    sides: FxHashMap<LinkId, (RunId, RunId, OnceLock<Vec<Written>>)>,
+    by_link: FxHashMap<LinkId, (RunId, RunId, OnceLock<Vec<Written>>)>,
 }
 
 /// A place, and whether the write is to what it points to.
@@ -60,8 +66,6 @@ pub struct Facts {
     pub may_jump: bool,
     pub changes_receiver: bool,
     pub changes_lent_receiver: bool,
-    /// The temporaries that it may write through, and the places that they were read from.
-    pub lent: Vec<Place>,
     pub model: Model,
     /// Its result holds no pointer.
     pub gives_plain: bool,
@@ -128,21 +132,13 @@ impl<'p> Program<'p> {
         let open_ways = decoder
             .probes()
             .map(|at| decoder.ways(at).max_by_key(calls_on).expect("one way is certain"));
-        let sides = control
-            .runs
-            .iter()
-            .flat_map(|(fork, run)| run.next.iter().map(move |&side| (fork, side)));
-        let sides = sides.filter(|it| control.tests[it.0].is_some());
-        let sides = sides.filter_map(|(fork, side)| {
-            Some((control.runs[side].begins?, (fork, side, OnceLock::new())))
-        });
         let mut program = Program {
             function,
             flow,
             data,
             body,
             open_ways: open_ways.collect(),
-            sides: sides.collect(),
+            sides: OnceLock::new(),
             is_test_code: function.marks().test_code,
             tests: 0,
             variables_of_types: Vec::new(),
@@ -152,40 +148,26 @@ impl<'p> Program<'p> {
             control,
         };
         let types = Types::new(data, programs.declared);
-        let sources: FxHashMap<_, _> = data.sources(body).collect();
-        program.facts = data
-            .ops_within(body)
-            .map(|(_, op)| program.learn(programs, &types, &sources, op))
-            .collect();
+        program.facts =
+            data.ops_within(body).map(|(op, _)| program.learn(programs, &types, op)).collect();
         program.learn_control();
-        let defined = data.ops_within(body).filter(|it| it.1.body == body).filter_map(|(_, op)| {
-            match &op.action {
-                Action::Write { to, kind: WriteKind::Bind, .. } => {
-                    Some((to.root, types.of(to.root).name()?.clone()))
-                }
-                _ => None,
+        let defined = program.own_ops().filter_map(|(_, op)| match &op.action {
+            Action::Write { to, kind: WriteKind::Bind, .. } => {
+                Some((to.root, types.of(to.root).name()?.clone()))
             }
+            _ => None,
         });
         program.variables_of_types =
             defined.filter(|it| programs.declared.has_destructor(&it.1)).collect();
         Some(program)
     }
 
-    fn learn(
-        &self,
-        programs: &Programs,
-        types: &Types,
-        sources: &FxHashMap<VariableId, &Place>,
-        op: &Op,
-    ) -> Facts {
+    fn learn(&self, programs: &Programs, types: &Types, op: OpId) -> Facts {
         let mut facts = Facts::default();
-        match &op.action {
+        match &self.data.ops[op].action {
             Action::Call(call) => {
                 let (changes, name) =
                     (types.changes(call), call.callee.name().map_or("", |it| &**it));
-                let lent = call.arguments.iter().zip(changes.arguments).filter(|it| it.1);
-                facts.lent =
-                    lent.filter_map(|it| sources.get(it.0).map(|&it| it.clone())).collect();
                 (facts.changes_receiver, facts.changes_lent_receiver) =
                     (changes.receiver, changes.lent_receiver);
                 facts.owner = match &call.callee {
@@ -205,13 +187,7 @@ impl<'p> Program<'p> {
             }
             Action::Check(_) => facts.is_oracle = true,
             Action::Opaque { .. } => {
-                // A template's `$expected` is opaque too, and has no name of a macro.
-                let text = &self.function.file.text.source.text()[op.span.range()];
-                let name = text
-                    .split_once('!')
-                    .and_then(|it| it.0.rsplit(':').next())
-                    .unwrap_or_default()
-                    .trim();
+                let name = self.macro_name(op).unwrap_or_default();
                 facts.is_oracle = ASSERTING.iter().any(|it| name.contains(it));
                 facts.may_jump = !LOGGING.contains(&name) && !name.contains("assert");
             }
@@ -231,7 +207,11 @@ impl<'p> Program<'p> {
     fn learn_control(&mut self) {
         let (control, first) = (&self.control, self.own().ops.start);
         let tests = control.tests.iter().filter_map(|(run, test)| Some((run, (*test)?)));
-        let fails = |event: &Event| matches!(event, Event::Exit(exit) if matches!(self.flow.exits[*exit].kind, ExitKind::Panic | ExitKind::Unreachable | ExitKind::Try));
+        let fails = |event: &Event| {
+            let Event::Exit(exit) = *event else { return false };
+            let kind = &self.flow.exits[exit].kind;
+            matches!(kind, ExitKind::Panic | ExitKind::Unreachable | ExitKind::Try)
+        };
         for (number, (run, test)) in tests.enumerate() {
             let mut sides = control.runs[run].next.iter().map(|&side| &control.runs[side]);
             let facts = &mut self.facts[test.index() - first];
@@ -250,6 +230,21 @@ impl<'p> Program<'p> {
 
     pub fn own(&self) -> &'p Body {
         &self.data.bodies[self.body]
+    }
+
+    /// Without those of the closures in it.
+    pub fn own_ops(&self) -> impl Iterator<Item = (OpId, &'p Op)> + use<'p> {
+        let body = self.body;
+        self.data.ops_within(body).filter(move |it| it.1.body == body)
+    }
+
+    /// The last name of the macro that an operation is a call of. A template's `$expected` is
+    /// opaque as such a call is, and has none.
+    pub fn macro_name(&self, op: OpId) -> Option<&'p str> {
+        let text = &self.function.file.text.source.text()[self.data.ops[op].span.range()];
+        let path = text.split_once('!')?.0;
+        let name = path.rsplit(':').next()?.trim();
+        name.chars().all(|it| it.is_alphanumeric() || it == '_').then_some(name)
     }
 
     /// That of the function itself, and not of a closure.
@@ -282,51 +277,40 @@ impl<'p> Program<'p> {
 
     /// The choice that `link` is an outcome of, and the places that its other outcomes could have
     /// written to.
-    pub fn passed_over(&self, link: LinkId) -> Option<(OpId, &[Written])> {
-        let (fork, side, places) = self.sides.get(&link)?;
-        Some((
-            self.control.tests[*fork]?,
-            places.get_or_init(|| self.written_in(&self.control.passed_over(*fork, *side))),
-        ))
+    pub fn passed_over(&self, link: LinkId, declared: &Declared) -> Option<(OpId, &[Written])> {
+        let sides = self.sides.get_or_init(|| {
+            let (control, types) = (&self.control, Types::new(self.data, declared));
+            let touches = Touches::new(&types, self.body);
+            let writes = self.own_ops().map(|(id, op)| (id, touches.writes(op)));
+            let forks = control.tests.iter().filter(|it| it.1.is_some());
+            let links = forks.flat_map(|(fork, _)| {
+                control.runs[fork].next.iter().filter_map(move |&side| {
+                    Some((control.runs[side].begins?, (fork, side, OnceLock::new())))
+                })
+            });
+            Sides { writes: writes.collect(), by_link: links.collect() }
+        });
+        let (fork, side, places) = sides.by_link.get(&link)?;
+        let find = || self.written_in(sides, &self.control.passed_over(*fork, *side));
+        Some((self.control.tests[*fork]?, places.get_or_init(find)))
     }
 
-    fn written_in(&self, runs: &[RunId]) -> Vec<Written> {
-        let (mut written, mut inner) = (Vec::<(Place, bool)>::new(), Vec::new());
-        for id in runs.iter().flat_map(|&run| control::ops(&self.control.runs[run])) {
-            let facts = self.facts(id);
-            written.extend(facts.lent.iter().map(|it| (it.clone(), true)));
-            written.extend(facts.changed.iter().map(|&it| (Place::of(it), true)));
-            match &self.data.ops[id].action {
-                Action::Write { to, kind: WriteKind::Bind, .. } => inner.push(to.root),
-                Action::Write { to, .. } => written.push((to.clone(), false)),
-                Action::Opaque { named, .. } => {
-                    written.extend(named.iter().map(|&it| (Place::of(it), true)))
-                }
-                Action::Bind(binding) => {
-                    inner.push(binding.to);
-                    // A write through the binding comes later, so it is not yet among those found.
-                    let mut later = (id.index() + 1..self.own().ops.end).map(OpId::new);
-                    if later.any(|it| self.written(it).is_some_and(|it| it.root == binding.to)) {
-                        let steps = binding.from.steps[..binding.outer_steps].to_vec();
-                        written.push((Place { root: binding.from.root, steps }, true));
-                    }
-                }
-                _ => written.extend(self.written(id).map(|it| (it.clone(), true))),
-            }
-        }
-        let mut seen = rustc_hash::FxHashSet::default();
-        written.retain_mut(|(place, is_through)| {
-            if let Some(index) =
-                place.steps.iter().position(|it| matches!(it, Step::Index(Some(_), _)))
-            {
-                place.steps.truncate(index);
-                *is_through = true;
-            }
-            self.data.variables[place.root].name.is_some()
-                && !inner.contains(&place.root)
-                && seen.insert(format!("{place:?}{is_through}"))
+    /// Without the variables that are bound in those runs, which no other code can see.
+    fn written_in(&self, sides: &Sides, runs: &[RunId]) -> Vec<Written> {
+        let ops = runs.iter().flat_map(|&run| control::ops(&self.control.runs[run]));
+        let writes = Vec::from_iter(ops.filter_map(|it| sides.writes.get(&it)).flatten());
+        let bound = writes.iter().filter(|it| matches!(it.1, Kind::Binding | Kind::Parameter));
+        let (inner, mut seen) =
+            (FxHashSet::from_iter(bound.map(|it| it.0.root)), FxHashSet::default());
+        let outer = writes.into_iter().filter(|it| {
+            self.data.variables[it.0.root].name.is_some() && !inner.contains(&it.0.root)
         });
-        written
+        let written = outer.map(|(place, kind)| {
+            let index = place.steps.iter().position(|it| matches!(it, Step::Index(Some(_), _)));
+            let steps = place.steps[..index.unwrap_or(place.steps.len())].to_vec();
+            (Place { root: place.root, steps }, index.is_some() || *kind == Kind::Possible)
+        });
+        written.filter(|it| seen.insert(format!("{it:?}"))).collect()
     }
 }
 

@@ -69,6 +69,7 @@ impl<'p> World<'p> {
             }
             self.memory.add_blur(&mut blur, &value);
         }
+        frame.by_rule = callee.map(|_| id);
         let values: Vec<Value> = arguments.iter().map(|&it| frame.take(it)).collect();
         values.iter().for_each(|it| self.memory.add_blur(&mut blur, it));
         let (given, mut holds_loan) = (blur.targets.clone(), false);

@@ -54,6 +54,8 @@ pub struct Home {
     pub value: RefCell<Value>,
     /// The writes that those who hold an inexact pointer to it must take to be theirs.
     pub changed: Cell<Node>,
+    /// How many times it has been changed.
+    pub updates: Cell<u64>,
     /// The latest search that came here.
     pub visited: Cell<u64>,
 }
@@ -129,6 +131,8 @@ impl Default for Kind {
 impl Key {
     /// That of `Some`, `Ok` and `Err`.
     pub const PAYLOAD: Key = Key(0);
+    /// Stands for the capacity of a list. No index leads there, but a read of the whole does.
+    pub const ROOM: Key = Key(u64::MAX);
 
     fn split(self) -> (u64, usize) {
         (self.0 / ROW as u64, self.0 as usize % ROW)
@@ -168,6 +172,18 @@ impl Value {
             own,
             Parts { few: vec![(Key::PAYLOAD, payload)], is_complete: true, ..Parts::default() },
         )
+    }
+
+    /// Makes the objects inside it new ones, as a clone's are. What it points to stays the same.
+    pub fn renew(&mut self) {
+        self.mark = if matches!(self.kind, Kind::Pointer(_)) { Mark::None } else { Mark::Fresh };
+        let Kind::Parts(parts) = &mut self.kind else { return };
+        let Parts { few, many, .. } = Rc::make_mut(parts);
+        few.iter_mut().for_each(|it| it.1.renew());
+        let Some(many) = many else { return };
+        for row in Vec::from_iter(many.keys().copied()) {
+            many.get_mut(&row).into_iter().flatten().flatten().for_each(Value::renew);
+        }
     }
 
     pub fn housed(self) -> Rc<Home> {

@@ -83,8 +83,9 @@ pub fn build(
         [] => scoper.packages(),
         chosen => scoper.functions(chosen.iter().copied()),
     };
-    let mut rules = Rules::new(project, config, |it| !recording.compiled.has(it.code.name_id));
-    rules.followed = request.followed;
+    let rules = Rules::new(project, config, request.followed, |it| {
+        !recording.compiled.has(it.code.name_id)
+    });
     problems.extend(request.followed.into_iter().flat_map(|it| it.problems.clone()));
     let names = recording.owners.rows().iter().map(|owner| owner.test.as_deref()).collect();
     let context = Context { recording, rules: &rules, request, interest: &interest, tests: &names };

@@ -1,6 +1,7 @@
 //! Dynamic and relevant slices, from the replay of one test.
 
 use super::Sites;
+use super::counts::Counter;
 use super::model::{Kind, Line, Origin, Slice, What};
 use super::phases::{self, Recorder, Scope};
 use super::start::{Start, made};
@@ -24,15 +25,17 @@ pub struct Question<'a, 'p> {
     /// Which time that the line ran, from 1. The default is the last.
     pub time: Option<u64>,
     pub phases: Option<Scope>,
+    pub wants_counts: bool,
 }
 
 struct Watch<'a, 'p> {
     line: Option<LineWatch<'a, 'p>>,
     ran: Table<FunctionId, FixedBitSet>,
-    /// The calls that went into untraced code, and the macros that are not known.
+    /// Where the rule for untraced code was used.
     untraced: Sites,
     last_choice: Node,
     phases: Option<Recorder>,
+    counter: Option<Counter>,
 }
 
 /// Gathers the values of one time that a line ran.
@@ -57,8 +60,9 @@ pub fn of_run<'p>(
     });
     let ran = programs.project.functions().map(|_| FixedBitSet::new()).collect();
     let phases = question.phases.clone().map(Recorder::new);
+    let counter = question.wants_counts.then(Counter::default);
     let mut watch =
-        Watch { line, ran, phases, untraced: Sites::default(), last_choice: Node::NONE };
+        Watch { line, ran, phases, counter, untraced: Sites::default(), last_choice: Node::NONE };
     let keep = if question.kind == Kind::Relevant { Keep::Relevant } else { Keep::Dynamic };
     let replayed = replay(programs, run, keep, &mut watch)?;
     let (roots, mut from) = match watch.line.take() {
@@ -93,10 +97,12 @@ pub fn of_run<'p>(
         starts = Sites::default();
     }
     let ran = watch.ran.rows().iter().map(|it| it.count_ones(..)).sum();
+    let counts =
+        watch.counter.map(|it| it.finish(programs, (&replayed.log, &roots), &watch.untraced));
     let found = Found { kind: question.kind, from, sites, starts, untraced: watch.untraced };
     let mut slice = view::slice(programs, found);
     (slice.test, slice.outcome) = (Some(run.test.name.clone()), Some(run.outcome));
-    slice.statements.ran = Some(ran);
+    (slice.statements.ran, slice.statements.counts) = (Some(ran), counts);
     slice.notes.extend(doubts(programs, run, omissions, &replayed));
     let phases =
         watch.phases.map(|it| phases::find(programs, it, (&replayed.log, &roots), &members));
@@ -163,18 +169,13 @@ fn doubts(programs: &Programs, run: &TestRun, omitted: &Omissions, all: &Replaye
 impl<'p> Watcher<'p> for Watch<'_, 'p> {
     fn began(&mut self, world: &mut World<'p>, frame: &mut Frame<'p>, _: Option<u64>) {
         self.phases.iter_mut().for_each(|it| it.began(frame, world.memory.log.now()));
+        self.counter.iter_mut().for_each(|it| it.began(world.programs, frame));
     }
 
     #[inline]
     fn before(&mut self, world: &mut World<'p>, frame: &mut Frame<'p>, op: OpId) {
         self.phases.iter_mut().for_each(|it| it.before(frame, op, world.memory.log.now()));
-        let action = &frame.program.data.ops[op].action;
-        if matches!(action, Action::Call(_) | Action::Opaque { .. })
-            && !frame.has_result(op)
-            && !frame.program.facts(op).is_async
-        {
-            self.untraced.add(frame.program.site(op));
-        }
+        self.counter.iter_mut().for_each(|it| it.before(frame, op, world.memory.log.now()));
         if let Some(line) = self.line.as_mut().filter(|it| it.is_at(frame, op)) {
             line.before(world, frame, op);
         }
@@ -186,8 +187,12 @@ impl<'p> Watcher<'p> for Watch<'_, 'p> {
             Event::Statement(id) => {
                 self.ran[frame.program.function.id].grow_and_insert(id.index());
                 self.line.iter_mut().for_each(|it| it.came_to(frame, id));
+                self.counter.iter_mut().for_each(|it| it.came_to(frame, id));
             }
             Event::Op(op) => {
+                if frame.by_rule == Some(op) {
+                    self.untraced.add(frame.program.site(op));
+                }
                 if frame.program.facts(op).test.is_some() {
                     self.last_choice = node;
                 }
@@ -204,6 +209,7 @@ impl<'p> Watcher<'p> for Watch<'_, 'p> {
 
     fn left(&mut self, world: &mut World<'p>, frame: &mut Frame<'p>, _: Ending) {
         self.phases.iter_mut().for_each(|it| it.left(frame, world.memory.log.now()));
+        self.counter.iter_mut().for_each(|it| it.left(frame));
         if let Some(line) = &mut self.line {
             line.calls.remove(&frame.call);
         }

@@ -2,6 +2,7 @@
 //!
 //! Every kind of slice is a set of operations. People are shown the statements that those are in.
 
+mod counts;
 mod dynamic;
 mod lines;
 pub mod model;
@@ -12,13 +13,12 @@ mod view;
 
 pub use dynamic::{Question, of_run};
 pub use phases::{Focus, Scope};
-pub use start::Start;
+pub use start::{Start, made, operands};
 pub use statically::of_source;
 pub use view::page;
 
-use crate::replay::{Program, SiteId};
+use crate::replay::SiteId;
 use cfgmark_flow::Id;
-use cfgmark_flow::data::{Op, OpId};
 use fixedbitset::FixedBitSet;
 
 /// Operations in the order that they were found, so those nearest to the start come first.
@@ -26,14 +26,6 @@ use fixedbitset::FixedBitSet;
 struct Sites {
     all: Vec<SiteId>,
     known: FixedBitSet,
-}
-
-impl<'p> Program<'p> {
-    /// Without those of the closures in it.
-    fn own_ops(&self) -> impl Iterator<Item = (OpId, &'p Op)> + use<'p> {
-        let body = self.body;
-        self.data.ops_within(body).filter(move |it| it.1.body == body)
-    }
 }
 
 impl Sites {

@@ -64,6 +64,20 @@ pub enum What {
 pub struct Statements {
     pub in_slice: usize,
     pub ran: Option<usize>,
+    /// If they were asked for.
+    #[serde(flatten)]
+    pub counts: Option<Counts>,
+}
+
+#[derive(Serialize)]
+pub struct Counts {
+    /// The statements that are left if no choice is followed.
+    pub by_values: usize,
+    /// Those that are left if it stops at each call of untraced code.
+    pub short_of_untraced: usize,
+    /// These two count a statement each time that it ran.
+    pub times_in_slice: usize,
+    pub times_ran: usize,
 }
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]

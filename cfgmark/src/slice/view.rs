@@ -4,7 +4,6 @@ use super::model::*;
 use super::{Sites, lines};
 use crate::project::{Function, Project};
 use crate::replay::{Programs, SiteId};
-
 use cfgmark_flow::data::Action;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::{BTreeMap, BTreeSet};
@@ -67,7 +66,7 @@ pub(super) fn slice(programs: &Programs, found: Found) -> Slice {
         kind: found.kind,
         test: None,
         outcome: None,
-        statements: Statements { in_slice: statements.len(), ran: None },
+        statements: Statements { in_slice: statements.len(), ran: None, counts: None },
         lines: Vec::from_iter(BTreeSet::from_iter(lines)),
         functions: marked.into_iter().map(|(function, lines)| excerpt(function, lines)).collect(),
         notes: Vec::from_iter(untraced),
@@ -104,16 +103,15 @@ pub(super) fn listed(names: impl Iterator<Item = String>) -> Option<String> {
 
 /// Nothing for the calls that a `for` makes, which no one wrote, or for one that is given nothing.
 fn callee(programs: &Programs, site: SiteId) -> Option<String> {
-    let (program, op) = programs.site(site);
-    let op = &program.data.ops[op];
-    let text = &program.function.file.text.source.text()[op.span.range()];
+    let (program, id) = programs.site(site);
+    let op = &program.data.ops[id];
     match &op.action {
         Action::Call(_) if program.flow.loops.rows().iter().any(|it| it.head_span == op.span) => {
             None
         }
         Action::Call(call) if call.arguments.is_empty() && call.callee.place().is_none() => None,
         Action::Call(call) => call.callee.name().map(|it| it.to_string()),
-        _ => text.split_once('!').map(|it| format!("{}!", it.0.trim())),
+        _ => program.macro_name(id).map(|it| format!("{it}!")),
     }
 }
 

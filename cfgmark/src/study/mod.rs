@@ -31,8 +31,9 @@ pub struct Rules<'a> {
     config: &'a Config,
     configured: HashMap<FunctionId, Vec<&'a Rule>>,
     commented: HashMap<FunctionId, Vec<Justification>>,
+    /// Nothing if `followed` has them.
     declared: Option<Declared<'a>>,
-    pub followed: Option<&'a Followed<'a>>,
+    followed: Option<&'a Followed<'a>>,
     /// Those that name no function.
     pub problems: Vec<Diagnostic>,
 }
@@ -57,11 +58,13 @@ impl<'a> Rules<'a> {
     pub fn new(
         project: &'a Project,
         config: &'a Config,
+        followed: Option<&'a Followed<'a>>,
         is_unlikely: impl Fn(Function) -> bool,
     ) -> Rules<'a> {
         let (configured, commented, problems) = Default::default();
-        let declared = (project.depth == Depth::Data).then(|| Declared::of(project));
-        let mut rules = Rules { config, declared, followed: None, configured, commented, problems };
+        let declared =
+            (project.depth == Depth::Data && followed.is_none()).then(|| Declared::of(project));
+        let mut rules = Rules { config, declared, followed, configured, commented, problems };
         let names = std::cell::LazyCell::new(|| project.function_names(is_unlikely));
         for rule in &config.rules {
             let home = project.workspace.package_beside(&rule.text.name);
@@ -135,7 +138,7 @@ impl<'a> Study<'a> {
         let mut study = Study {
             function,
             flow,
-            declared: rules.declared.as_ref(),
+            declared: rules.followed.map(|it| &it.declared).or(rules.declared.as_ref()),
             followed: rules.followed,
             steps,
             calls,

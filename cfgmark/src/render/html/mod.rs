@@ -53,28 +53,53 @@ const SCRIPTS: &[&str] = &[
 ];
 
 pub fn write(out: &mut dyn Write, page: &Page) -> Result<()> {
-    fill(out, FRAME, &page.title, [STYLES, SCRIPTS], page)
+    head(out, &page.title, STYLES, Scripts::Inline)?;
+    body(out, FRAME, &page.title, SCRIPTS, page)
 }
 
-fn fill(
+/// Which a browser is told to run.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Scripts {
+    None,
+    Inline,
+}
+
+/// All that comes before the body of any page.
+pub fn head(out: &mut dyn Write, title: &str, styles: &[&str], scripts: Scripts) -> Result<()> {
+    fill(out, include_str!("head.html"), |out, hole| match hole {
+        "policy" if scripts == Scripts::Inline => write!(out, "; script-src 'unsafe-inline'"),
+        "policy" => Ok(()),
+        "title" => write!(out, "{}", Text(title)),
+        "styles" => out.write_all(styles.concat().as_bytes()),
+        _ => unreachable!("the head has no other hole"),
+    })
+}
+
+fn body(
     out: &mut dyn Write,
     frame: &str,
     title: &str,
-    [styles, scripts]: [&[&str]; 2],
+    scripts: &[&str],
     page: &impl Serialize,
 ) -> Result<()> {
-    // The frame's text and the names of its holes come by turns.
-    for (position, part) in frame.split("@@").enumerate() {
-        match part {
-            _ if position % 2 == 0 => out.write_all(part.as_bytes())?,
-            "title" => write!(out, "{}", Text(title))?,
-            "styles" => out.write_all(styles.concat().as_bytes())?,
-            "scripts" => out.write_all(scripts.join("\n").as_bytes())?,
-            "data" => out.write_all(inert(&serde_json::to_string(page)?).as_bytes())?,
-            _ => unreachable!("the frame has no other hole"),
-        }
-    }
-    Ok(())
+    fill(out, frame, |out, hole| match hole {
+        "title" => write!(out, "{}", Text(title)),
+        "scripts" => out.write_all(scripts.join("\n").as_bytes()),
+        "data" => out.write_all(inert(&serde_json::to_string(page)?).as_bytes()),
+        _ => unreachable!("the frame has no other hole"),
+    })
+}
+
+/// The frame's text and the names of its holes come by turns.
+fn fill(
+    out: &mut dyn Write,
+    frame: &str,
+    hole: impl Fn(&mut dyn Write, &str) -> Result<()>,
+) -> Result<()> {
+    frame.split("@@").enumerate().try_for_each(|(position, part)| match position % 2 {
+        0 => out.write_all(part.as_bytes()),
+        _ => hole(out, part),
+    })
 }
 
 /// The same JSON with nothing that could end its `script` element or keep it from ending, and

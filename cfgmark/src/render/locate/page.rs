@@ -2,24 +2,18 @@
 
 use super::{BESIDE, DIFFERS, MISSING, extent, mark_and_remark, outcome, verdict};
 use crate::locate::model::{Comparison, Located, Row, Suspect};
+use crate::render::html::{Scripts, head};
 use crate::render::svg::{COLOURS, Text};
 use crate::words::Words;
 use std::io::{Result, Write};
-
-const HEAD: &str = r#"<!doctype html>
-<html lang="en">
-<meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<title>Suspects · cfgmark</title>"#;
 
 const STYLES: [&str; 3] =
     [COLOURS, include_str!("../html/styles/frame.css"), include_str!("page.css")];
 
 pub fn html(out: &mut dyn Write, located: &Located, top: usize) -> Result<()> {
     let Located { failing, suspects, comparisons, missing, .. } = located;
-    writeln!(out, "{HEAD}\n<style>\n{}</style>\n<main>", STYLES.concat())?;
-    writeln!(out, "<h1>{}</h1>", outcome(located))?;
+    head(out, "Suspects", &STYLES, Scripts::None)?;
+    writeln!(out, "<main>\n<h1>{}</h1>", outcome(located))?;
     if !failing.is_empty() {
         let open = if failing.len() <= super::MOST_FAILING { " open" } else { "" };
         writeln!(out, "<details{open}><summary>Failing tests</summary><dl>")?;

@@ -80,6 +80,5 @@ pub fn find(
             .help("`--phases` shows those that there are"));
     }
     let trees = tree::grow(&scope, &marks, members);
-
     Ok(links::describe(programs, &trees, &scope.focus, log, roots))
 }

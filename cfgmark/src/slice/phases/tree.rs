@@ -12,7 +12,6 @@ const MOST_CHILDREN: usize = 20;
 const FOLDED_CHILDREN: usize = 7;
 /// So many at each end are never folded.
 const ENDS: usize = 2;
-
 const MOST_CALLEES: usize = 3;
 
 pub struct Tree {

@@ -1,10 +1,10 @@
-//! Which of the workspace's functions each operation may run. It goes by names, and by the types
-//! that the source spells out.
+//! Who may call whom, over the whole workspace.
 
 use super::macros::Macros;
-use crate::data::{Types, is_number};
+use super::resolve::Resolver;
+use crate::data::Types;
 use crate::project::{Function, FunctionId};
-use crate::replay::{Program, Programs, STANDARD};
+use crate::replay::{Program, Programs};
 use cfgmark_flow::data::*;
 use cfgmark_flow::{FunctionKind, Table};
 use rayon::prelude::*;
@@ -26,13 +26,6 @@ pub struct Reach {
     pub is_sure: bool,
     /// Those that untraced code may call on its behalf.
     pub callbacks: Vec<FunctionId>,
-}
-
-struct Resolver<'a, 'p> {
-    by_name: &'a FxHashMap<&'p str, Vec<(Function<'p>, &'p Signature)>>,
-    macros: &'a Macros<'p>,
-    program: &'a Program<'p>,
-    types: Types<'p>,
 }
 
 impl Calls {
@@ -93,168 +86,4 @@ pub fn works_inside(program: &Program, id: OpId, op: &Op) -> bool {
             "set" | "replace" | "take" => facts.owner.as_deref() == Some("Cell"),
             _ => false,
         }
-}
-
-impl<'p> Resolver<'_, 'p> {
-    fn named(&self, name: &str) -> impl Iterator<Item = (Function<'p>, &'p Signature)> + Clone {
-        let all = self.by_name.get(name).into_iter().flatten().copied();
-        all.filter(|it| self.program.is_test_code || it.1.is_of_trait || !it.0.marks().test_code)
-    }
-
-    fn reach(&self, id: OpId, op: &Op) -> Reach {
-        let mut reach = match &op.action {
-            Action::Call(call) => self.callees(call, self.program.facts(id).owner.as_ref()),
-            _ => Reach::default(),
-        };
-        let operands = super::operands(&op.action);
-        if let Some(first) = operands.first().filter(|_| !reach.is_sure) {
-            let ty = self.types.target(self.types.place(first)).ty;
-            let own = ty.name().filter(|it| self.types.declared.has_type(it));
-            let mut names = hidden_methods(&op.action, &self.types);
-            if matches!(op.action, Action::Call(_)) && own.is_some() {
-                names.extend(["next", "deref"]);
-            }
-            let is_made = |name: &str| name.starts_with("from") || name == "try_from";
-            for name in names.into_iter().filter(|it| is_made(it) || !is_plain(&ty)) {
-                let fits = |it: &Signature| {
-                    is_made(name) || own.is_none_or(|own| it.owner.as_ref() == Some(own))
-                };
-                let all = self.named(name).filter(|it| it.1.is_of_trait && fits(it.1));
-                reach.callbacks.extend(all.map(|it| it.0.id));
-            }
-        }
-        // A derived `default` calls those of the fields.
-        if matches!(&op.action, Action::Call(call) if !reach.is_sure && call.callee.name().is_some_and(|it| &**it == "default"))
-            && self
-                .program
-                .facts(id)
-                .owner
-                .as_ref()
-                .is_some_and(|it| self.types.declared.has_type(it))
-        {
-            reach.callbacks.extend(self.named("default").map(|it| it.0.id));
-        }
-        if let Action::Opaque { .. } = op.action {
-            let names = self
-                .macros
-                .called_by(&self.program.function.file.text.source.text()[op.span.range()]);
-            reach
-                .callbacks
-                .extend(names.into_iter().flat_map(|it| self.named(it)).map(|it| it.0.id));
-        }
-        reach.callbacks.extend(operands.iter().flat_map(|it| self.function_value(it.root)));
-        reach
-    }
-
-    /// The functions that a path such as `Token::parse` may stand for.
-    fn function_value(&self, variable: VariableId) -> Vec<FunctionId> {
-        // An argument has the place of its function's name.
-        if self.program.own().arguments.contains(&variable) {
-            return Vec::new();
-        }
-        let variable = &self.program.data.variables[variable];
-        let text = &self.program.function.file.text.source.text()[variable.span.range()];
-        let is_path = text.bytes().all(|it| it.is_ascii_alphanumeric() || b"_:".contains(&it));
-        let mut names = text.rsplit("::").filter(|_| is_path && variable.name.is_none());
-        let Some(name) = names.next() else { return Vec::new() };
-        let owner = names.next().filter(|it| it.starts_with(char::is_uppercase));
-        let is_read = name == text
-            && self.program.data.variables.rows().iter().any(|it| it.name.as_deref() == Some(name));
-        let fits = |it: &Signature| match owner {
-            Some(owner) if !self.types.declared.has_type(owner) => {
-                it.owner.is_some() && !STANDARD.contains(&owner)
-            }
-            _ => it.owner.as_deref() == owner,
-        };
-        self.named(name).filter(|it| !is_read && fits(it.1)).map(|it| it.0.id).collect()
-    }
-
-    fn callees(&self, call: &Call, owner: Option<&Name>) -> Reach {
-        let (Some(name), declared) = (call.callee.name(), self.types.declared) else {
-            return Reach::default();
-        };
-        let is_method = call.callee.place().is_some();
-        let count = call.arguments.len() + usize::from(is_method);
-        let all = self.named(name);
-        let all = all.filter(|it| it.1.parameters.len() == count && (it.1.has_self || !is_method));
-        let those = |fits: &dyn Fn(Function, &Signature) -> bool, is_sure: bool| {
-            let callees =
-                Vec::from_iter(all.clone().filter(|it| fits(it.0, it.1)).map(|it| it.0.id));
-            Some(Reach { callees, is_sure, callbacks: Vec::new() })
-                .filter(|it| !it.callees.is_empty())
-        };
-        let found = match owner {
-            None if is_method => those(&|_, _| true, false),
-            None => {
-                let file = self.program.function.file.id;
-                those(&|it, own| own.owner.is_none() && it.file.id == file, true)
-                    .or_else(|| those(&|_, own| own.owner.is_none(), true))
-            }
-            Some(module) if !is_method && !module.starts_with(char::is_uppercase) => {
-                let is_in = |it: Function| it.name.rsplit("::").nth(1) == Some(module);
-                let is_near = ["self", "super", "crate"].contains(&&**module);
-                those(&|it, own| own.owner.is_none() && is_in(it), true).or_else(|| {
-                    those(&|_, own| own.owner.as_ref().is_none_or(|it| it == module), is_near)
-                })
-            }
-            Some(owner) => {
-                let ty = declared.unalias(Ty::named(owner, []));
-                let owner = ty.name().unwrap_or(owner);
-                let is_own = |it: &Signature| it.owner.as_ref() == Some(owner);
-                let is_generic = |it: &Signature| {
-                    it.is_of_trait && !it.owner.as_ref().is_some_and(|it| declared.has_type(it))
-                };
-                if declared.has_type(owner) {
-                    those(&|_, it| is_own(it), true).or_else(|| {
-                        those(&|_, it| is_generic(it) || declared.has_deref(owner), false)
-                    })
-                } else if STANDARD.contains(&&**owner) || is_number(&ty) {
-                    those(&|_, it| is_generic(it), false)
-                } else {
-                    those(&|_, it| is_own(it) || it.is_of_trait, false)
-                }
-            }
-        };
-        found.unwrap_or_default()
-    }
-}
-
-/// The methods of std's traits that it may call without naming them.
-fn hidden_methods(action: &Action, types: &Types) -> Vec<&'static str> {
-    match action {
-        Action::Compute { method: Some("partial_cmp"), .. } => vec!["partial_cmp", "cmp"],
-        Action::Compute { method: Some(name), .. } => vec![name],
-        Action::Compute { to, .. } if types.of(*to).name().is_some_and(|it| &**it == "String") => {
-            vec!["fmt"]
-        }
-        Action::Check(values) if values.len() == 2 => vec!["eq"],
-        Action::Call(call) => match call.callee.name().map_or("", |it| &**it) {
-            "to_string" => vec!["fmt"],
-            "parse" => vec!["from_str"],
-            "into" => vec!["from"],
-            "try_into" => vec!["try_from"],
-            "collect" => vec!["from_iter", "next"],
-            "cloned" | "to_vec" | "to_owned" => vec!["clone"],
-            "contains" | "dedup" => vec!["eq"],
-            "sort" | "sort_unstable" | "binary_search" | "min" | "max" => {
-                vec!["partial_cmp", "cmp"]
-            }
-            _ => Vec::new(),
-        },
-        _ => Vec::new(),
-    }
-}
-
-/// Whether a value of this type surely has nothing of the workspace's in it, and lends nothing.
-pub fn is_plain(ty: &Ty) -> bool {
-    match ty {
-        Ty::Unknown | Ty::Reference { is_mutable: true, .. } => false,
-        Ty::Reference { to, .. } => is_plain(to),
-        Ty::Tuple(parts) => parts.iter().all(is_plain),
-        Ty::Named(name, arguments) => match &**name {
-            "String" | "str" | "Range" => true,
-            "Vec" | "Option" | Ty::SLICE => arguments.first().is_some_and(is_plain),
-            _ => is_number(ty),
-        },
-    }
 }

@@ -2,8 +2,9 @@
 //!
 //! What a variable may point to is worked out for the whole function at once, whatever the order.
 
-use super::calls::{Calls, is_plain, works_inside};
+use super::calls::{Calls, works_inside};
 use super::parts::{Keys, Spot, overlap};
+use super::resolve::is_plain;
 use crate::data::Types;
 use crate::replay::{Key, Program, Programs};
 use cfgmark_flow::data::*;

@@ -5,6 +5,7 @@ mod code;
 mod effects;
 mod macros;
 mod parts;
+mod resolve;
 mod search;
 mod steps;
 

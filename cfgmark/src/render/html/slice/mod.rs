@@ -18,5 +18,6 @@ const SCRIPTS: &[&str] = &[
 
 pub fn write(out: &mut dyn Write, page: &Page) -> Result<()> {
     let title = page.slice.test.as_ref().unwrap_or(&page.slice.from.text);
-    super::fill(out, include_str!("frame.html"), title, [STYLES, SCRIPTS], page)
+    super::head(out, &format!("Slice of {title}"), STYLES, super::Scripts::Inline)?;
+    super::body(out, include_str!("frame.html"), title, SCRIPTS, page)
 }
