@@ -176,8 +176,8 @@ fn passes() { assert_eq!(halve(1) as i64, depth(2)); }
     assert_eq!((found["failing"].as_array().unwrap().len(), &found["passing"]), (1, &json!(1)));
     assert_says(&found["failing"][0]["reason"], "ended its process: stack overflow");
     assert_says(&suspect(&found, 6)["why"], "an_overflow passes when");
-    assert_eq!(suspect(&found, 6)["signals"]["slice"], Value::Null);
-    assert_says(&found["missing"], "the slice of an_overflow");
+    assert_eq!(suspect(&found, 6)["signals"]["slice"], 1.0);
+    assert_says(&found["missing"], "the failure of an_overflow: its trace ends in no panic");
     assert_says(&found["missing"], "the outcome of 1 test that did not end in time");
 
     let found = locate(&project, &[&flags[..], &["--skip=overflow"]].concat(), 1);
@@ -277,8 +277,45 @@ fn means() { assert_eq!(mean(2, 4), 3); }
     let project = Project::library("2021", code);
     let found = locate(&project, &["--lib", "means"], 1);
     assert_eq!(suspect(&found, 3)["signals"]["operations"], 1);
+    assert_eq!(suspect(&found, 3)["signals"]["slice"], 1.0);
     let found = locate(&project, &["--lib", "picks"], 1);
     assert_eq!(suspect(&found, 7)["signals"]["feeds_cure"], 1.0);
+    assert_eq!(suspect(&found, 7)["signals"]["slice"], 1.0);
     assert_eq!(suspect(&found, 13)["signals"]["panic"], 1.0);
     assert_eq!(suspect(&found, 13)["signals"]["feeds_cure"], 0.0);
+}
+
+#[test]
+fn slices_tell_apart_lines_that_every_test_runs() {
+    let code = "\
+pub struct Order { pub net: u32, pub tax: u32, pub is_closed: bool }
+pub fn order(price: u32) -> Order {
+    let net = price * 2;
+    let tax = price / 5;
+    let mut order = Order { net, tax, is_closed: false };
+    close(&mut order);
+    order
+}
+fn close(order: &mut Order) {
+    let _ = order.is_closed;
+}
+#[test]
+fn net() { assert_eq!(order(10).net, 20); }
+#[test]
+fn tax() { assert_eq!(order(10).tax, 1); }
+#[test]
+fn closed() { assert!(order(10).is_closed); }
+";
+    let project = Project::library("2021", code);
+    let found = locate(&project, &["--lib", "--", "--skip=closed"], 1);
+    assert_eq!(found["suspects"][0]["line"], 4, "{found:#}");
+    assert_says(&suspect(&found, 4)["why"], "assertions that pass depend on it much less");
+    let signal = |line, name: &str| suspect(&found, line)["signals"][name].as_f64().unwrap();
+    assert_eq!([3, 4, 7].map(|it| signal(it, "line_ochiai")), [signal(4, "line_ochiai"); 3]);
+    assert_eq!([3, 4, 7].map(|it| (signal(it, "blame") * 10.0).round()), [0.0, 10.0, 5.0]);
+    assert_eq!([4, 7].map(|it| signal(it, "work")), [2.0, 0.0]);
+    assert!(signal(4, "lateness") < signal(7, "lateness"));
+
+    let found = locate(&project, &["--lib", "closed"], 1);
+    assert_eq!(suspect(&found, 10)["signals"]["slice"], 1.0, "it could have written the field");
 }

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use std::fs;
 use std::ops::Range;
 use std::path::Path;
+use std::time::Instant;
 use syn::spanned::Spanned;
 use syn::visit::Visit;
 
@@ -24,6 +25,10 @@ pub struct Crate {
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Caught {
     name: String,
+    /// It took the place of a function's whole body.
+    pub is_whole_body: bool,
+    /// How long `cfgmark locate` took by the clock, with its builds.
+    pub seconds: f64,
     pub lines: Vec<Signals>,
     /// Which of those lines has the fault, if any.
     pub faulty: Option<usize>,
@@ -129,8 +134,10 @@ impl Crate {
         let mut command = workspace.command("sh");
         command.args(["-c", LIMITED, "sh"]).arg(cfgmark);
         command.args(["locate", "--format=json", "--timeout=2"]).args(self.tests);
+        let began = Instant::now();
         let done =
             command.env("CARGO_INCREMENTAL", "1").env("RUSTFLAGS", "--cap-lints=allow").output()?;
+        let seconds = began.elapsed().as_secs_f64();
         let errors = String::from_utf8_lossy(&done.stderr);
         match done.status.code() {
             Some(0) => return Ok(Fate::Missed),
@@ -141,6 +148,8 @@ impl Crate {
         let Located { suspects } = serde_json::from_slice(&done.stdout)?;
         Ok(Fate::Caught(Caught {
             name: mutant.name.clone(),
+            is_whole_body: mutant.genre == "FnValue",
+            seconds,
             faulty: suspects.iter().position(|it| (&it.file, it.line) == (&mutant.file, line)),
             lines: suspects.into_iter().map(|it| it.signals).collect(),
         }))

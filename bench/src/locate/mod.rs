@@ -84,6 +84,8 @@ pub fn run(options: &Options) -> Result<Vec<Target>> {
         "Ochiai: top five",
         "Ochiai: first",
         "Ochiai: first by lot",
+        "Median time",
+        "Longest",
     ]);
     let mut weights = score::WEIGHTS.map(|it| it.1);
     let tuning = FOR_TUNING.iter().map(collect).collect::<Result<Vec<_>>>()?;
@@ -102,7 +104,12 @@ pub fn run(options: &Options) -> Result<Vec<Target>> {
         let share = |part| format!("{part} ({:.0}%)", 100.0 * part as f64 / faults.len() as f64);
         let shares = [ours.top_five, ours.first, plain.top_five, plain.first].map(share);
         let by_lot = format!("{:.1}", plain.first_by_lot);
-        table.row(name, [faults.len().to_string()].into_iter().chain(shares).chain([by_lot]));
+        let mut seconds = Vec::from_iter(faults.iter().map(|it| it.seconds));
+        seconds.sort_by(f64::total_cmp);
+        let times = [seconds.get(seconds.len() / 2), seconds.last()]
+            .map(|it| it.map(|it| format!("{it:.1} s")).unwrap_or_default());
+        let figures = [faults.len().to_string()].into_iter().chain(shares).chain([by_lot]);
+        table.row(name, figures.chain(times));
         (ours, plain)
     };
     for (subject, faults) in FOR_TUNING.iter().zip(&tuning) {
@@ -119,6 +126,10 @@ pub fn run(options: &Options) -> Result<Vec<Target>> {
         held_out.extend(faults);
     }
     let (ours, plain) = row("Held out", &held_out);
+    let (bodies, others): (Vec<_>, Vec<_>) =
+        held_out.iter().cloned().partition(|it| it.is_whole_body);
+    row("… whole bodies", &bodies);
+    row("… other faults", &others);
     println!("{table}");
 
     let (all, faults) = (tuning.concat().len() + held_out.len(), held_out.len());

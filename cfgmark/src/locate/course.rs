@@ -23,6 +23,10 @@ pub enum Site {
 pub struct Course {
     pub steps: Steps<Site, Event>,
     pub is_cut_short: bool,
+    /// Even if the steps are cut short.
+    pub last_choice: Node,
+    /// Each step that is a choice with its node, in order.
+    choices: Vec<(Node, StepId)>,
     calls: FxHashMap<CallNumber, Call>,
 }
 
@@ -44,6 +48,15 @@ impl Call {
 }
 
 impl Course {
+    /// Which way it went, if `node` came of a choice at `site`.
+    pub fn outcome(&self, node: Node, site: SiteId) -> Option<Event> {
+        let (before, after) =
+            self.choices.split_at(self.choices.partition_point(|it| it.0 <= node));
+        let (step, is_kept) =
+            (&self.steps[before.last()?.1], !self.is_cut_short || !after.is_empty());
+        step.way.filter(|_| is_kept && step.site == Site::Choice(site))
+    }
+
     fn has_room(&mut self) -> bool {
         self.is_cut_short |= self.steps.len() >= MOST_STEPS;
         !self.is_cut_short
@@ -71,7 +84,7 @@ impl<'p> Watcher<'p> for Course {
         self.calls.insert(frame.call, Call { step, choices, open: None, function });
     }
 
-    fn passed(&mut self, _: &mut World<'p>, frame: &mut Frame<'p>, event: Event, _: Node) {
+    fn passed(&mut self, _: &mut World<'p>, frame: &mut Frame<'p>, event: Event, node: Node) {
         let program = frame.program;
         let choice = match event {
             _ if program.is_test_code => return,
@@ -83,12 +96,14 @@ impl<'p> Watcher<'p> for Course {
             Event::Condition(..) => None,
             _ => return,
         };
+        self.last_choice = choice.map_or(self.last_choice, |_| node);
         let has_room = self.has_room();
         let Some(call) = self.calls.get_mut(&frame.call).filter(|_| has_room) else { return };
         if let Some((op, number)) = choice {
             let (site, parent) = (Site::Choice(program.site(op)), call.decider(program, op));
             call.open = Some(self.steps.push(Step { site, parent, way: None }));
             call.choices[number] = call.open;
+            self.choices.extend(call.open.map(|it| (node, it)));
         } else if let Some(step) = call.open.take() {
             self.steps[step].way = Some(event);
         }

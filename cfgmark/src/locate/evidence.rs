@@ -1,5 +1,6 @@
 //! Weighs one line against all that was found, and puts the reasons into words.
 
+use super::bearing::{Bearing, Slice};
 use super::cases::{Failure, TestId, Tests};
 use super::follow::Followed;
 use super::lines::Line;
@@ -9,10 +10,17 @@ use crate::divert::{Cure, Cures};
 use crate::project::FunctionId;
 use crate::words::{Words, count};
 use cfgmark_flow::Id;
+use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 
 /// A line that is this many lines from a failure or a cure gets half the credit.
 const HALF_WAY: f64 = 3.0;
+/// So does one after which this many others come into a slice.
+const HALF_LATE: f64 = 20.0;
+/// A line with less weight than this has next to no bearing on a failure or an assertion.
+const FAINT: f64 = 1e-6;
+/// A signal is put into words from here on.
+const WORTH_SAYING: f64 = 0.75;
 
 pub struct Evidence<'a> {
     pub tests: &'a Tests,
@@ -27,6 +35,8 @@ pub struct Evidence<'a> {
     pub predicates: BTreeSet<(FunctionId, Line)>,
     /// The lines whose choices were diverted.
     pub diverted: BTreeSet<Line>,
+    /// How many operations each function has on the lines that failing tests ran.
+    pub sizes: FxHashMap<FunctionId, u32>,
 }
 
 /// What is held against one line, with the most telling reasons first.
@@ -39,7 +49,9 @@ pub struct Charge {
 impl Evidence<'_> {
     pub fn against(&self, line: Line) -> Charge {
         let (row, mut charge) = (&self.spectrum.lines[&line], Charge::default());
-        charge.signals.operations = row.operations;
+        (charge.signals.operations, charge.signals.work) = (row.operations, row.work);
+        charge.signals.share_of_function =
+            f64::from(row.operations) / f64::from(self.sizes[&row.function.id].max(1));
         self.by_cures(line, row, &mut charge);
         self.by_panics(line, row, &mut charge);
         self.by_spectrum(line, row, &mut charge);
@@ -62,7 +74,7 @@ impl Evidence<'_> {
         };
         if !self.diverted.is_empty() {
             let near = found.iter().filter(|it| it.function.id == row.function.id);
-            let near = near.filter_map(|it| Some(part(it) * fading(away(it)? as f64)));
+            let near = near.filter_map(|it| Some(part(it) * fading(away(it)? as f64, HALF_WAY)));
             signals.near_cure = Some(near.fold(0.0, f64::max));
         }
         if !self.diverted.is_empty() && !self.followed.failing.is_empty() {
@@ -131,6 +143,7 @@ impl Evidence<'_> {
         let what = step
             .map_or(Words::new("it runs"), |it| Words::new("the step ").and(it).text(" is taken"));
         let (failing, passing) = (self.all_failing(), self.tests.passing.count_ones(..));
+        signals.passing = (passing > 0).then(|| own.passing as f64 / passing as f64);
         let mut counts = format!(" in {} of {}", best.failing, count(failing, "failing test"));
         if passing > 0 {
             counts += &format!(" and {} of {passing} passing", best.passing);
@@ -142,17 +155,26 @@ impl Evidence<'_> {
     }
 
     fn by_slices(&self, line: Line, Charge { signals, reasons }: &mut Charge) {
-        let Followed { failing, passing } = self.followed;
-        let sliced =
-            failing.iter().filter_map(|it| Some((it, it.slice.as_ref()?.get(&line).copied())));
-        let distances = sliced.clone().map(|it| it.1);
-        signals.slice = share(distances.clone().map(|it| it.is_some()));
-        signals.closeness =
-            mean(distances.clone().map(|it| it.map_or(0.0, |it| fading(it.into()))));
-        signals.fresh = share(sliced.map(|it| it.1.is_some() && !it.0.earlier.contains_key(&line)));
-        let unchecked = share(passing.values().map(|it| !it.checked.contains_key(&line)));
-        signals.unchecked = signals.slice.zip(unchecked).map(|(slice, share)| slice * share);
+        let sliced = self.followed.failing.iter();
+        let sliced = sliced.filter_map(|it| Some((it, it.slice.as_ref()?.get(&line))));
+        let over_failures =
+            |measure: fn(&Bearing) -> f64| mean(sliced.clone().map(|it| it.1.map_or(0.0, measure)));
+        signals.slice = over_failures(|_| 1.0);
+        signals.closeness = over_failures(|it| fading(it.distance.into(), HALF_WAY));
+        signals.lateness = over_failures(|it| fading(it.later_lines as f64, HALF_LATE));
+        signals.fresh = share(sliced.clone().map(|(run, bearing)| {
+            bearing.is_some() && !run.earlier.iter().any(|it| it.contains_key(&line))
+        }));
+        let weight = |slice: &Slice| slice.get(&line).map_or(0.0, |it| it.weight);
+        let checks = self.followed.passed_checks().map(weight);
+        let checked = mean(checks.clone().map(f64::sqrt));
+        signals.unchecked = signals.slice.zip(checked).map(|(slice, it)| slice * (1.0 - it));
+        signals.blame = over_failures(|it| it.weight).map(|own| {
+            let (own, others) = (own.sqrt(), (mean(checks).unwrap_or_default() + FAINT).sqrt());
+            own / (own + others)
+        });
 
+        let distances = sliced.map(|it| it.1.map(|it| it.distance));
         let Some(nearest) = distances.clone().flatten().min() else { return };
         let mut words = match (distances.clone().flatten().count(), distances.count()) {
             (_, 1) => "the failure that was followed depends on it".to_owned(),
@@ -163,6 +185,9 @@ impl Evidence<'_> {
             0 => " directly".to_owned(),
             _ => format!(", {} back", count(nearest, "step")),
         };
+        if checked.is_some() && signals.blame >= Some(WORTH_SAYING) {
+            words += ", and assertions that pass depend on it much less";
+        }
         reasons.push(Words::new(words));
     }
 
@@ -190,8 +215,8 @@ impl Evidence<'_> {
     }
 }
 
-fn fading(distance: f64) -> f64 {
-    HALF_WAY / (HALF_WAY + distance)
+fn fading(distance: f64, half_way: f64) -> f64 {
+    half_way / (half_way + distance)
 }
 
 fn mean(values: impl Iterator<Item = f64>) -> Option<f64> {

@@ -2,36 +2,36 @@
 
 use super::Job;
 use super::align::Alignment;
+use super::bearing::{Slice, slice};
 use super::cases::{TestId, Tests};
 use super::course::{Course, Site};
+use super::idle::IdleCalls;
 use super::lines::Line;
 use super::spectrum::Spectrum;
 use crate::deep::{self, TestRun};
 use crate::harness::Outcome;
 use crate::project::FunctionId;
 use crate::project::naming::unraw;
-use crate::replay::{Keep, Log, Node, Programs, replay};
+use crate::replay::{Keep, Programs, Replayed, replay};
 use crate::words::Words;
 use anyhow::Result;
 use rayon::prelude::*;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-const MOST_FAILING: usize = 3;
+const MOST_FAILING: usize = 8;
 /// They are picked from this many of the shortest.
-const SHORTLIST: usize = 12;
-/// For each failing test.
-const MOST_PASSING: usize = 3;
+const SHORTLIST: usize = 32;
+/// Each failing test brings this many of those most like it, and the first then fills the rest.
+const PASSING_FOR_EACH: usize = 3;
+const MOST_PASSING: usize = MOST_FAILING * PASSING_FOR_EACH;
 /// One test of each kind is always followed, and more while all have fewer statements than this.
-const MOST_STATEMENTS: u64 = 300_000;
+const MOST_STATEMENTS: u64 = 1_000_000;
 const MOST_BYTES: u64 = 128 << 20;
 /// Of a test that never ends, the start is enough.
 const BYTES_OF_A_HANG: u64 = 2 << 20;
 const WAIT_FOR_A_HANG: Duration = Duration::from_secs(2);
-
-/// How many other lines lie between each line and the end of a slice.
-pub type Slice = FxHashMap<Line, u32>;
 
 #[derive(Default)]
 pub struct Followed {
@@ -42,20 +42,27 @@ pub struct Followed {
 pub struct FailingRun {
     pub test: TestId,
     pub course: Course,
-    /// Nothing if it did not end in a panic or an error that the trace shows.
+    /// That of its panic or its error. If the trace shows neither, that of its last choice.
     pub slice: Option<Slice>,
-    /// What the assertions that passed before depend on.
-    pub earlier: Slice,
+    has_end: bool,
+    /// What the assertions that passed before depend on, if there are any.
+    pub earlier: Option<Slice>,
     pub nearest: Option<(TestId, Alignment)>,
 }
 
 pub struct PassingRun {
     pub course: Course,
-    /// What its assertions depend on.
-    pub checked: Slice,
+    /// What its assertions depend on, if it has any.
+    pub checked: Option<Slice>,
 }
 
 impl Followed {
+    /// For each test that has assertions that passed, what those depend on.
+    pub fn passed_checks(&self) -> impl Iterator<Item = &Slice> + Clone {
+        let earlier = self.failing.iter().flat_map(|it| &it.earlier);
+        self.passing.values().flat_map(|it| &it.checked).chain(earlier)
+    }
+
     /// Each function that a failing run called to make a choice, with the line of that call.
     pub fn predicates(&self, programs: &Programs) -> BTreeSet<(FunctionId, Line)> {
         let steps = self.failing.iter().flat_map(|it| it.course.steps.rows());
@@ -100,10 +107,9 @@ pub fn follow<'p>(
     runs.retain(|(id, run)| (run.outcome == Outcome::Passed) != failing.contains(id));
 
     let passed = runs.par_iter().filter(|it| passing.contains(&it.0)).map(|(id, run)| {
-        let mut course = Course::default();
-        let replayed = replay(programs, run, Keep::Dynamic, &mut course)?;
-        course.is_cut_short |= replayed.is_cut_short;
-        Ok((*id, PassingRun { course, checked: slice(programs, &replayed.log, &replayed.oracles) }))
+        let (replayed, course) = retrace(programs, run)?;
+        let checked = slice(programs, &replayed.log, &course, &replayed.oracles);
+        Ok((*id, PassingRun { course, checked }))
     });
     let passing = passed.collect::<Result<BTreeMap<_, _>>>()?;
     let failed = runs.par_iter().filter(|it| failing.contains(&it.0));
@@ -118,6 +124,9 @@ pub fn follow<'p>(
         };
         if run.slice.is_none() {
             missing.push(lacks("the slice of ", ", whose trace ends in no panic or error"));
+        } else if !run.has_end {
+            let why = ": its trace ends in no panic or error, so it is sliced from its last choice";
+            missing.push(lacks("the failure of ", why));
         }
         if run.nearest.is_none() && !tests.passing.is_clear() {
             let why = ": none that was followed calls the same function";
@@ -139,6 +148,8 @@ fn choose(tests: &Tests, spectrum: &Spectrum, failing: &[TestId]) -> (Vec<TestId
         let sum = steps.saturating_add(spectrum.steps[test]);
         (is_first || sum <= MOST_STATEMENTS).then(|| steps = sum).is_some()
     };
+    let alike =
+        |test| spectrum.most_like(test, tests.passed().filter(|&it| !tests.all[it].is_doctest()));
     let mut left = Vec::from_iter(failing.iter().copied().take(SHORTLIST));
     while chosen.len() < MOST_FAILING && !left.is_empty() {
         let likeness =
@@ -149,11 +160,15 @@ fn choose(tests: &Tests, spectrum: &Spectrum, failing: &[TestId]) -> (Vec<TestId
             continue;
         }
         chosen.push(test);
-        let others = tests.passed().filter(|&it| !tests.all[it].is_doctest());
-        for other in spectrum.most_like(test, others).into_iter().take(MOST_PASSING) {
+        for other in alike(test).into_iter().take(PASSING_FOR_EACH) {
             if !passing.contains(&other) && fits(other, passing.is_empty()) {
                 passing.push(other);
             }
+        }
+    }
+    for other in chosen.first().into_iter().flat_map(|&it| alike(it)) {
+        if passing.len() < MOST_PASSING && !passing.contains(&other) && fits(other, false) {
+            passing.push(other);
         }
     }
     (chosen, passing)
@@ -165,9 +180,7 @@ fn study<'p>(
     run: &TestRun,
     passing: &BTreeMap<TestId, PassingRun>,
 ) -> Result<FailingRun> {
-    let mut course = Course::default();
-    let replayed = replay(programs, run, Keep::Relevant, &mut course)?;
-    course.is_cut_short |= replayed.is_cut_short;
+    let (replayed, course) = retrace(programs, run)?;
     let is_whole = run.outcome == Outcome::Failed && !replayed.is_cut_short;
     let failure = replayed.failure.filter(|it| is_whole && it.is_some());
     // The last two are the assertion that failed, and the panic that it ended in.
@@ -175,35 +188,21 @@ fn study<'p>(
     let aligned =
         passing.iter().map(|(&id, it)| (id, Alignment::new(&course.steps, &it.course.steps)));
     let comparable = aligned.filter_map(|it| Some((it.1.distance()?, it)));
+    let end = failure.or(Some(course.last_choice).filter(|it| it.is_some()));
     Ok(FailingRun {
         test,
-        slice: failure.map(|it| slice(programs, &replayed.log, &[it])),
-        earlier: slice(programs, &replayed.log, earlier),
+        slice: slice(programs, &replayed.log, &course, end.as_slice()),
+        has_end: failure.is_some(),
+        earlier: slice(programs, &replayed.log, &course, earlier),
         nearest: comparable.min_by(|a, b| a.0.cmp(&b.0)).map(|it| it.1),
         course,
     })
 }
 
-/// Test code is left out, and adds nothing to a distance.
-fn slice(programs: &Programs, log: &Log, roots: &[Node]) -> Slice {
-    let (mut slice, mut lines) = (Slice::default(), FxHashMap::default());
-    let mut open = FxHashMap::<Node, (u32, Option<Line>)>::default();
-    log.sweep(roots, |node, site, sources| {
-        let (mut distance, mut latest) = open.remove(&node).unwrap_or_default();
-        let line = site.and_then(|site| {
-            *lines.entry(site).or_insert_with(|| {
-                let (program, op) = programs.site(site);
-                Line::of_op(program.function, program.flow, op).filter(|_| !program.is_test_code)
-            })
-        });
-        if let Some(line) = line {
-            distance += u32::from(latest.replace(line).is_some_and(|it| it != line));
-            slice.entry(line).and_modify(|it| *it = distance.min(*it)).or_insert(distance);
-        }
-        for &source in sources {
-            let known = open.entry(source).or_insert((distance, latest));
-            *known = (distance, latest).min(*known);
-        }
-    });
-    slice
+/// Passing and failing runs are followed alike, or some lines would seem to bear on failures alone.
+fn retrace<'p>(programs: &'p Programs<'p>, run: &TestRun) -> Result<(Replayed, Course)> {
+    let mut watchers = (Course::default(), IdleCalls::default());
+    let replayed = replay(programs, run, Keep::Relevant, &mut watchers)?;
+    watchers.0.is_cut_short |= replayed.is_cut_short;
+    Ok((replayed, watchers.0))
 }

@@ -1,8 +1,11 @@
 //! Which line each piece of code counts for.
 
 use crate::project::Function;
-use cfgmark_flow::data::{Action, OpId};
-use cfgmark_flow::{Event, Fingerprint, Flow, Source, Span};
+use crate::replay::Program;
+use crate::slice;
+use cfgmark_flow::data::{Action, Data, Op, OpId, Origin, Predicate, VariableId};
+use cfgmark_flow::{Event, Fingerprint, Flow, Source, Span, Table};
+use rustc_hash::FxHashSet;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Line {
@@ -52,6 +55,65 @@ impl Line {
         };
         (!source.text()[start..].starts_with('}')).then(|| Line::at(function, Span::at(start)))
     }
+}
+
+/// The lines that take part in one step of a replay, that of `op` first. Test code has none.
+/// `outcome` is the way that it went, if it is a choice.
+pub fn at_work(program: &Program, op: OpId, outcome: Option<Event>) -> Vec<Line> {
+    if program.is_test_code {
+        return Vec::new();
+    }
+    let &Program { function, flow, data, .. } = program;
+    let mut events = vec![Event::Op(op)];
+    // Reads, operators and constructors leave no step in a replay, so they count with what uses them.
+    let mut wanted = slice::operands(&data.ops[op].action);
+    for (id, earlier) in data.ops_within(program.body).rev().skip_while(|it| it.0 >= op) {
+        let is_silent = !matches!(earlier.action, Action::Call(_) | Action::Bind(_));
+        let made = slice::made(&earlier.action);
+        if is_silent && wanted.iter().any(|it| Some(it.root) == made) {
+            wanted.extend(slice::operands(&earlier.action));
+            events.push(Event::Op(id));
+        }
+    }
+    if let (Action::Test(_), Some(Predicate::Condition(id))) =
+        (&data.ops[op].action, data.ops[op].predicate)
+    {
+        events.push(Event::Condition(id, true));
+    }
+    if let Some(Event::Begin(link)) = outcome {
+        events.extend(flow.events_by_link()[link].iter().find(|it| matches!(it, Event::Arm(_))));
+    }
+    let lines = events.into_iter().flat_map(|event| {
+        [Line::of_event(function, flow, event), Line::of_short_circuit(function, flow, event)]
+    });
+    let mut seen = FxHashSet::default();
+    lines.flatten().filter(|&it| seen.insert(it)).collect()
+}
+
+/// For each operation, how many things in it make a value or a choice, and do not only move one: an
+/// operator, a call or a test, and each constant that it takes.
+pub fn work(data: &Data) -> Table<OpId, u32> {
+    let mut is_constant: Table<VariableId, bool> = data
+        .variables
+        .rows()
+        .iter()
+        .map(|it| it.name.is_none() || it.origin == Origin::Global)
+        .collect();
+    let given = data.bodies.rows().iter().flat_map(|it| it.arguments.iter().copied());
+    let made = data.ops.rows().iter().filter_map(|op| match &op.action {
+        Action::Write { to, .. } => Some(to.root),
+        action => slice::made(action),
+    });
+    given.chain(made).for_each(|it| is_constant[it] = false);
+    let each = data.ops.rows().iter().map(|Op { action, .. }| {
+        let constants = slice::operands(action).iter().filter(|it| is_constant[it.root]).count();
+        let is_work = matches!(
+            action,
+            Action::Compute { .. } | Action::Call(_) | Action::Test(_) | Action::Opaque { .. }
+        );
+        constants as u32 + u32::from(is_work)
+    });
+    each.collect()
 }
 
 /// Where the first token after `operand` is that does not close parentheses.

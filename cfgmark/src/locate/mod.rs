@@ -1,11 +1,13 @@
 //! Ranks the lines that may have made tests fail.
 
 mod align;
+mod bearing;
 mod cases;
 mod comparison;
 mod course;
 mod evidence;
 mod follow;
+mod idle;
 mod lines;
 pub mod model;
 mod score;
@@ -105,7 +107,12 @@ impl<'p> Job<'p> {
             let sites = alignment.differences.iter().map(|&it| run.course.steps[it].site);
             Some((*test, sites.filter_map(|it| comparison::line_of(programs, it)).collect()))
         });
+        let mut sizes = FxHashMap::default();
+        for (_, row) in spectrum.suspects(tests) {
+            *sizes.entry(row.function.id).or_default() += row.operations;
+        }
         let evidence = Evidence {
+            sizes,
             tests,
             spectrum,
             pairs,
@@ -220,8 +227,7 @@ impl<'p> Job<'p> {
 }
 
 fn rank(evidence: &Evidence) -> Vec<(Line, Suspect)> {
-    let lines = evidence.spectrum.lines.iter();
-    let lines = Vec::from_iter(lines.filter(|it| !it.1.tests.is_disjoint(&evidence.tests.failing)));
+    let lines = Vec::from_iter(evidence.spectrum.suspects(evidence.tests));
     let charges = Vec::from_iter(lines.iter().map(|it| evidence.against(*it.0)));
     let terms = score::terms(&Vec::from_iter(charges.iter().map(|it| it.signals)));
     let mut suspects = Vec::new();

@@ -1,7 +1,7 @@
 //! Which tests ran each line, and which took each outcome of its choices.
 
 use super::cases::{Failure, TestId, Tests};
-use super::lines::Line;
+use super::lines::{self, Line};
 use crate::calls::Calls;
 use crate::project::Function;
 use crate::records::Recording;
@@ -30,6 +30,8 @@ pub struct Row<'p> {
     pub tests: FixedBitSet,
     pub outcomes: Vec<(Words, FixedBitSet)>,
     pub operations: u32,
+    /// As in [`lines::work`]. The pattern of an arm counts too.
+    pub work: u32,
 }
 
 /// How many tests of each kind passed something, and what that says.
@@ -44,7 +46,7 @@ pub struct Tally {
 
 impl<'p> Row<'p> {
     fn new(function: Function<'p>) -> Row<'p> {
-        Row { function, tests: FixedBitSet::new(), outcomes: Vec::new(), operations: 0 }
+        Row { function, tests: FixedBitSet::new(), outcomes: Vec::new(), operations: 0, work: 0 }
     }
 }
 
@@ -86,13 +88,17 @@ impl<'p> Spectrum<'p> {
             statements
                 .into_iter()
                 .for_each(|(it, more)| steps[it] = more.saturating_add(steps[it]));
-            let words = Steps::new(flow);
+            let (words, work) = (Steps::new(flow), flow.data.as_ref().map(|it| lines::work(&it.0)));
             for (event, takers) in events {
                 let new = || Row::new(function);
                 if let Some(line) = Line::of_event(function, flow, event) {
                     let row = lines.entry(line).or_insert_with(new);
                     row.tests.union_with(&takers);
                     row.operations += u32::from(matches!(event, Event::Op(_)));
+                    row.work += match (event, &work) {
+                        (Event::Op(op), Some(work)) => work[op],
+                        _ => u32::from(matches!(event, Event::Arm(_))),
+                    };
                 }
                 if let Some(line) = Line::of_short_circuit(function, flow, event) {
                     lines.entry(line).or_insert_with(new).tests.union_with(&takers);
@@ -126,6 +132,11 @@ impl<'p> Spectrum<'p> {
             takers.ones().for_each(|test| marks[TestId::new(test)].grow_and_insert(mark));
         }
         Spectrum { lines, marks, steps }
+    }
+
+    /// The lines that some failing test ran.
+    pub fn suspects(&self, tests: &Tests) -> impl Iterator<Item = (&Line, &Row<'p>)> {
+        self.lines.iter().filter(|it| !it.1.tests.is_disjoint(&tests.failing))
     }
 
     /// The share that two tests have in common, of the lines and outcomes that either passed.
