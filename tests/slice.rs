@@ -89,9 +89,8 @@ fn static_and_dynamic_slices_tell_apart_fields_callers_and_what_references_point
         let has = |line: &str| line.split_once(" // ").is_some_and(|it| it.1.contains(mark));
         code.lines().zip(1..).filter(|it| has(it.0)).map(|it| it.1).collect()
     };
-    let tests =
-        "fields contexts references closures sharing dispatch macros kept text variables_of_macros";
-    for (test, letter) in tests.split(' ').zip("fcrlsdmktv".chars()) {
+    let tests = "fields contexts references closures sharing dispatch macros kept text items variables_of_macros";
+    for (test, letter) in tests.split(' ').zip("fcrlsdmktiv".chars()) {
         let start = marked(letter.to_ascii_uppercase())[0];
         let expected = [marked(letter), vec![start]].concat();
         for arguments in [test.to_owned(), format!("--at lib.rs:{start}")] {

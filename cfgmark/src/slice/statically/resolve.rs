@@ -9,6 +9,9 @@ use crate::replay::{Program, STANDARD};
 use cfgmark_flow::data::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+/// A method that a type of the workspace does not have itself may come down to these.
+const UNDERLYING: [&str; 6] = ["next", "next_back", "nth", "fold", "size_hint", "deref"];
+
 pub struct Resolver<'a, 'p> {
     pub by_name: &'a FxHashMap<&'p str, Vec<(Function<'p>, &'p Signature)>>,
     pub macros: &'a Macros<'p>,
@@ -45,7 +48,7 @@ impl<'p> Resolver<'_, 'p> {
             Vec::from_iter(operands.map(|it| self.types.target(self.types.place(it)).ty));
         let mut found = Vec::new();
         if let Some(own) = types.first().and_then(Ty::name).filter(|it| declared.has_type(it)) {
-            let all = ["next", "deref"].into_iter().flat_map(|it| self.named(it));
+            let all = UNDERLYING.into_iter().flat_map(|it| self.named(it));
             let is_own = |it: &Signature| it.is_of_trait && it.owner.as_ref() == Some(own);
             found.extend(all.filter(|it| is_call && is_own(it.1)));
         }
@@ -86,7 +89,8 @@ impl<'p> Resolver<'_, 'p> {
                 "parse" => &["from_str"],
                 "into" => &["from"],
                 "try_into" => &["try_from"],
-                "collect" => &["from_iter", "next"],
+                "collect" => &["from_iter", "next", "size_hint"],
+                "len" => &["size_hint"],
                 "clone" | "cloned" | "to_vec" | "to_owned" => &["clone"],
                 "default" => &["default"],
                 "hash" => &["hash"],
