@@ -64,7 +64,9 @@ pub fn find(flow: &Flow, data: &Data, usage: &Usage, facts: &Facts) -> Vec<Anoma
     let lasts = |id| has(&at_exit, id);
     let idle = definitions.iter().filter(|&(id, it)| {
         let name = data.variables[usage.cells[it.cell].root].name.as_deref().unwrap_or_default();
-        let is_meant = name.starts_with('_') || (name == "self" && it.kind == Kind::Parameter);
+        // A name with a capital may be a unit struct, which binds nothing.
+        let is_meant = name.starts_with(|it: char| it == '_' || it.is_uppercase())
+            || (name == "self" && it.kind == Kind::Parameter);
         let is_sure = !matches!(it.kind, Kind::Possible | Kind::Captured);
         let is_seen_outside = it.escapes
             && (it.kind == Kind::Element

@@ -189,6 +189,7 @@ fn what_may_be_seen_is_no_anomaly() {
         "fn f(a: u8) { g(try { a }) }",
         "fn f(S { #[cfg(a)] a: x, #[cfg(not(a))] b: x }: S) { g(x) }",
         "fn f(mut total: Counter) { total += 1; }",
+        "fn f(Filled: Filled) { let Done = g(); }",
     ] {
         let expected: &[&str] = &[];
         assert_eq!(anomalies(code), expected, "{code}");
