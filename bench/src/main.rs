@@ -1,5 +1,6 @@
 //! Benchmarks, one subcommand each. They print Markdown, and exit with 1 if a target is missed.
 
+mod all;
 mod corpus;
 mod data_flow;
 mod divert;
@@ -20,6 +21,8 @@ use std::process::ExitCode;
 /// Measures the figures in cfgmark's docs.
 #[derive(Parser)]
 enum Benchmark {
+    /// Every command, on published crates and at ten times the usual size
+    All(all::Options),
     /// `cfgmark test` on published crates, against `cargo test` and the compiler's own counts
     Corpus(corpus::Options),
     /// `cfgmark test` on 25 more published crates, against `cargo test`
@@ -52,6 +55,7 @@ struct Target {
 
 fn main() -> ExitCode {
     let targets = match Benchmark::parse() {
+        Benchmark::All(options) => all::run(&options),
         Benchmark::Corpus(options) => corpus::run(&options),
         Benchmark::Wider(options) => corpus::wider::run(&options),
         Benchmark::Rewrites(options) => rewrites::run(&options),

@@ -35,10 +35,14 @@ pub fn download(name: &str, version: &str) -> Result<PathBuf> {
 }
 
 impl Project {
+    pub fn empty() -> Result<Project> {
+        Ok(Project { directory: TempDir::with_prefix("cfgmark-bench-")? })
+    }
+
     pub fn copy(source: &Path) -> Result<Project> {
-        let directory = TempDir::with_prefix("cfgmark-bench-")?;
-        Project::copy_files(source, directory.path())?;
-        Ok(Project { directory })
+        let project = Project::empty()?;
+        Project::copy_files(source, project.root())?;
+        Ok(project)
     }
 
     pub fn copy_files(source: &Path, directory: &Path) -> Result<()> {
@@ -62,6 +66,16 @@ impl Project {
 
     pub fn target(&self) -> PathBuf {
         self.root().join("target")
+    }
+
+    /// Runs `program` in the crate, with builds that share nothing with any other.
+    pub fn command(&self, program: impl AsRef<Path>) -> Command {
+        let mut command = Command::new(program.as_ref());
+        command.current_dir(self.root()).env("CARGO_TERM_COLOR", "never");
+        command.env("CARGO_TARGET_DIR", self.target()).env_remove("CARGO_BUILD_BUILD_DIR");
+        // A compiler cache would make a cold build warm.
+        command.env("RUSTC_WRAPPER", "");
+        command
     }
 
     /// Runs `cfgmark init`, from the checkout as it is now.

@@ -42,16 +42,19 @@ pub const CRATES: [Crate; 4] = [
 /// It changes the function's machine code and its graph, and moves every line below it.
 const NEW_LINE: &str = "    if line!() == 0 { unreachable!() }\n";
 
+pub fn edit(path: &Path, function: &str) -> Result<()> {
+    let mut text = fs::read_to_string(path)?;
+    let body = text
+        .find(&format!("fn {function}"))
+        .and_then(|head| Some(head + text[head..].find("{\n")? + 2))
+        .with_context(|| format!("{} has no function `{function}`", path.display()))?;
+    text.insert_str(body, NEW_LINE);
+    Ok(fs::write(path, text)?)
+}
+
 impl Crate {
     pub fn edit(&self, root: &Path) -> Result<()> {
-        let path = root.join(self.file);
-        let mut text = fs::read_to_string(&path)?;
-        let body = text
-            .find(&format!("fn {}", self.function))
-            .and_then(|head| Some(head + text[head..].find("{\n")? + 2))
-            .with_context(|| format!("{} has no function `{}`", self.name, self.function))?;
-        text.insert_str(body, NEW_LINE);
-        Ok(fs::write(path, text)?)
+        edit(&root.join(self.file), self.function)
     }
 
     pub fn undo_edit(&self, source: &Path, root: &Path) -> Result<()> {

@@ -3,6 +3,8 @@
 mod crates;
 pub mod tools;
 
+pub use crates::edit;
+
 use crate::Target;
 use crate::table::{Table, geometric_mean};
 use anyhow::{Result, ensure};

@@ -48,7 +48,7 @@ pub fn build_cfgmark() -> Result<PathBuf> {
 impl<'a> Setup<'a> {
     pub fn new(source: &Path, tool: Tool<'a>) -> Result<Setup<'a>> {
         let setup = Setup { project: Project::copy(source)?, tool };
-        project::output(setup.command(env!("CARGO")).arg("fetch"))?;
+        project::output(setup.project.command(env!("CARGO")).arg("fetch"))?;
         Ok(setup)
     }
 
@@ -67,7 +67,7 @@ impl<'a> Setup<'a> {
             Tool::Coverage => (Path::new(env!("CARGO")), "llvm-cov", "TOTAL"),
             Tool::Cfgmark(program) => (program, "test", "branch"),
         };
-        let mut command = self.command(program);
+        let mut command = self.project.command(program);
         let mut took = Took::default();
         let output = took.add(command.args([subcommand, "--tests"]))?;
         let report = output.rsplit_once("\ntest result").map_or("", |(_, after)| after);
@@ -85,7 +85,7 @@ impl<'a> Setup<'a> {
             if let Tool::Cfgmark(program) = self.tool { program } else { Path::new(env!("CARGO")) };
         (0..3).try_fold(f64::INFINITY, |best, _| {
             let began = Instant::now();
-            project::output(self.command(program).args(arguments))?;
+            project::output(self.project.command(program).args(arguments))?;
             Ok(best.min(began.elapsed().as_secs_f64()))
         })
     }
@@ -99,7 +99,7 @@ impl<'a> Setup<'a> {
         fs::create_dir_all(&written)?;
         let mut took = Took::default();
         for binary in binaries {
-            let mut command = self.command(binary);
+            let mut command = self.project.command(binary);
             // This is the pattern that cargo-llvm-cov gives.
             let cores = std::thread::available_parallelism()?;
             command.env("LLVM_PROFILE_FILE", written.join(format!("run-%p-%{cores}m.profraw")));
@@ -124,15 +124,6 @@ impl<'a> Setup<'a> {
         let (_, run) = format::parent_and_run(std::process::id(), &fs::read("/proc/self/stat")?)
             .context("cannot read /proc")?;
         Ok(root.join(PENDING).join(format!("{run:016x}")))
-    }
-
-    fn command(&self, program: impl AsRef<Path>) -> Command {
-        let mut command = Command::new(program.as_ref());
-        command.current_dir(self.root()).env("CARGO_TERM_COLOR", "never");
-        command.env("CARGO_TARGET_DIR", self.project.target()).env_remove("CARGO_BUILD_BUILD_DIR");
-        // A compiler cache would make a cold build warm.
-        command.env("RUSTC_WRAPPER", "");
-        command
     }
 }
 
@@ -160,6 +151,10 @@ pub fn cpu_time_of_children() -> Duration {
         libc::getrusage(libc::RUSAGE_CHILDREN, &mut usage);
         usage
     };
+    cpu_time(&usage)
+}
+
+pub fn cpu_time(usage: &libc::rusage) -> Duration {
     let duration = |it: libc::timeval| Duration::new(it.tv_sec as u64, it.tv_usec as u32 * 1000);
     duration(usage.ru_utime) + duration(usage.ru_stime)
 }
