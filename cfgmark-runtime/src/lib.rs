@@ -80,6 +80,7 @@ pub const SOURCES: &[(&str, &str)] = &[
     ("inert.rs", include_str!("inert.rs")),
     ("interface.rs", include_str!("interface.rs")),
     ("lib.rs", include_str!("lib.rs")),
+    ("place.rs", include_str!("place.rs")),
     ("record/diverted.rs", include_str!("record/diverted.rs")),
     ("record/driven.rs", include_str!("record/driven.rs")),
     ("record/file.rs", include_str!("record/file.rs")),

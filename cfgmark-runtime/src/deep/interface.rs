@@ -5,6 +5,9 @@
 
 #![no_std]
 
+// It comes first, so that the linker finds it after the recorder that needs it.
+extern crate __cfgmark_place;
+
 pub use __cfgmark_recorder::__private::*;
 use __cfgmark_recorder::deep_format::Want;
 use core::any::type_name;

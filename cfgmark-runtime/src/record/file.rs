@@ -114,7 +114,7 @@ impl File {
         // SAFETY: the linker puts these symbols at the two ends of the section, which is constant.
         let ids = unsafe { core::slice::from_raw_parts(start, stop.addr() - start.addr()) };
         let hash = format::checksum(ids);
-        self.path.clear().add(Run::ROOT).add("/").add(format::CATALOGS).add("/").hex(hash);
+        self.path.clear().add(Run::root()).add("/").add(format::CATALOGS).add("/").hex(hash);
         if !sys::exists(&self.path) {
             sys::make_directories(&mut self.path);
             self.run.scratch.clear().add(self.path.bytes()).add(".").hex(sys::process_id().into());

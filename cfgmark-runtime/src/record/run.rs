@@ -18,7 +18,19 @@ pub(super) struct Run {
 }
 
 impl Run {
-    pub const ROOT: &str = env!("CFGMARK_BUILD_ROOT");
+    #[cfg(not(cfgmark_driven))]
+    pub fn root() -> &'static str {
+        env!("CFGMARK_BUILD_ROOT")
+    }
+
+    #[cfg(cfgmark_driven)]
+    pub fn root() -> &'static str {
+        // SAFETY: `place.rs` defines it with this type, and nothing changes it.
+        unsafe extern "Rust" {
+            safe static __CFGMARK_ROOT: &'static str;
+        }
+        __CFGMARK_ROOT
+    }
 
     pub fn find(&mut self) -> Option<()> {
         if cfg!(cfgmark_driven) { self.find_shim() } else { self.find_test_binary() }
@@ -31,7 +43,7 @@ impl Run {
         } else {
             (format::RECORDS, self.key())
         };
-        path.clear().add(Run::ROOT).add("/").add(all).add("/").hex(own).add("/")
+        path.clear().add(Run::root()).add("/").add(all).add("/").hex(own).add("/")
     }
 
     /// The nearest process above this one that has made a directory leads the run.
@@ -49,7 +61,7 @@ impl Run {
         }
         (0..MAX_ANCESTORS).find_map(|_| {
             (process, self.id) = self.status(process)?;
-            let path = self.scratch.clear().add(Run::ROOT).add("/").add(format::PENDING).add("/");
+            let path = self.scratch.clear().add(Run::root()).add("/").add(format::PENDING).add("/");
             sys::exists(path.hex(self.id)).then_some(())
         })
     }
@@ -70,7 +82,7 @@ impl Run {
                 self.subject.clear().add(sys::variable(c"CARGO_PKG_NAME").unwrap_or_default());
                 self.arguments.clear();
             } else if is_test_binary(name)
-                && (generation == 0 || exe.starts_with(Run::ROOT.as_bytes()))
+                && (generation == 0 || exe.starts_with(Run::root().as_bytes()))
             {
                 (self.role, self.id) =
                     (if generation == 0 { Header::HARNESS } else { Header::CHILD }, id);

@@ -134,10 +134,7 @@ impl Driver<'_> {
     /// The recorder has its place built in, so a build is no use once either of them changes.
     fn build_dir(&self) -> Result<BuildDir> {
         let root = self.root();
-        let start = Fingerprint::of_text(env!("CARGO_PKG_VERSION")).and(root.display());
-        // Two installs from git can have one version, and still build the recorder in other ways.
-        let start = start.and(include_str!("recorder.rs"));
-        let version = cfgmark_runtime::SOURCES.iter().fold(start, |hash, (_, text)| hash.and(text));
+        let version = recorder::version().and(root.display());
         let build = BuildDir(root.join(format!("build-{:08x}", version.bits() as u32)));
         let is_old = |path: &&PathBuf| {
             **path != build.0

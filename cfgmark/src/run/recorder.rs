@@ -2,14 +2,17 @@
 //!
 //! It is two crates. Traced code calls the interface, whose `const fn`s have bodies for compile
 //! time. The interface's own machine code is then thrown away, and the recorder defines the same
-//! symbols for run time. That is how a `const fn` can record on stable Rust.
+//! symbols for run time. That is how a `const fn` can record on stable Rust. A third, of one
+//! constant, says where to write, so the recorder itself is the same for every workspace.
 
+mod cache;
 mod rlib;
 
 use super::Purpose;
 use super::plan::Plan;
 use crate::files::replace_quickly;
 use anyhow::{Context, Result, ensure};
+use cfgmark_flow::Fingerprint;
 use cfgmark_runtime::SOURCES;
 use rlib::{with_metadata_of, without_code};
 use std::ffi::{OsStr, OsString};
@@ -21,6 +24,7 @@ use std::time::Duration;
 /// The name that traced code knows the interface by.
 pub const CRATE: &str = "__cfgmark_rt";
 const RECORDER: &str = "__cfgmark_recorder";
+const PLACE: &str = "__cfgmark_place";
 const UNKNOWN_FORM: &str = "the compiler wrote a library in an unknown form";
 
 /// What the recorder is linked into. In a program it can reach its thread-local directly, which
@@ -35,6 +39,13 @@ pub enum Home {
 pub struct Recorder {
     directory: PathBuf,
     target: String,
+}
+
+/// Changes with the recorder's source, and with the way that it is built: two installs from git can
+/// have one version.
+pub fn version() -> Fingerprint {
+    let start = Fingerprint::of_text(env!("CARGO_PKG_VERSION")).and(include_str!("recorder.rs"));
+    SOURCES.iter().fold(start, |hash, (_, text)| hash.and(text))
 }
 
 impl Recorder {
@@ -85,27 +96,44 @@ impl Recorder {
         for (name, text) in SOURCES {
             replace_quickly(&self.directory.join("src").join(name), text.as_bytes())?;
         }
-        let metadata = self.draft(RECORDER, "rmeta");
+        let mut place = self.command(rustc, PLACE, "src/place.rs");
+        succeed(place.env("CFGMARK_BUILD_ROOT", &plan.root))?;
+        let (library, metadata) = (self.draft(RECORDER, "rlib"), self.draft(RECORDER, "rmeta"));
         let _ = fs::remove_file(&metadata);
         let mut recorder = self.recorder_command(plan, rustc, Home::Program);
-        // The interface needs only the metadata, which is ready long before the machine code.
-        let (recorder, interface) = std::thread::scope(|scope| {
-            let recorder = scope.spawn(|| succeed(&mut recorder));
-            while !metadata.exists() && !recorder.is_finished() {
-                std::thread::sleep(Duration::from_millis(2));
-            }
-            let root = match plan.purpose {
-                Purpose::Deep => "src/deep/interface.rs",
-                _ => "src/interface.rs",
-            };
-            let mut command = self.command(plan, rustc, CRATE, root);
-            let interface =
-                succeed(command.arg(format!("--extern={RECORDER}=draft/lib{RECORDER}.rmeta")));
-            (recorder.join().expect("it does not panic"), interface)
+        let flags = recorder.get_args().map(OsStr::display);
+        let key = flags.fold(version().and(&plan.compiler), Fingerprint::and);
+        // Two compilers can give one version and have different builds of std, which rustc checks.
+        let is_kept = cache::read(key).is_some_and(|kept| {
+            replace_quickly(&library, &kept).is_ok()
+                && self.build_interface(plan, rustc, "rlib").is_ok()
         });
-        recorder.and(interface)?;
+        if !is_kept {
+            // The interface needs only the metadata, which is ready long before the machine code.
+            let (recorder, interface) = std::thread::scope(|scope| {
+                let recorder = scope.spawn(|| succeed(&mut recorder));
+                while !metadata.exists() && !recorder.is_finished() {
+                    std::thread::sleep(Duration::from_millis(2));
+                }
+                let interface = self.build_interface(plan, rustc, "rmeta");
+                (recorder.join().expect("it does not panic"), interface)
+            });
+            recorder.and(interface)?;
+            cache::write(key, &fs::read(&library)?);
+        }
         let stripped = without_code(&fs::read(self.draft(CRATE, "rlib"))?).context(UNKNOWN_FORM)?;
-        self.publish(Home::Program, &fs::read(self.draft(RECORDER, "rlib"))?, &stripped)
+        self.publish(Home::Program, &fs::read(library)?, &stripped)
+    }
+
+    /// `extension` is that of the recorder's draft.
+    fn build_interface(&self, plan: &Plan, rustc: &OsStr, extension: &str) -> Result<()> {
+        let root = match plan.purpose {
+            Purpose::Deep => "src/deep/interface.rs",
+            _ => "src/interface.rs",
+        };
+        let mut command = self.command(rustc, CRATE, root);
+        command.arg(format!("--extern={PLACE}=draft/lib{PLACE}.rlib"));
+        succeed(command.arg(format!("--extern={RECORDER}=draft/lib{RECORDER}.{extension}")))
     }
 
     /// Crates are compiled against the recorder for programs, so this one must pass for that.
@@ -118,6 +146,7 @@ impl Recorder {
     }
 
     fn publish(&self, home: Home, recorder: &[u8], interface: &[u8]) -> Result<()> {
+        replace_quickly(&self.library(home, PLACE), &fs::read(self.draft(PLACE, "rlib"))?)?;
         replace_quickly(&self.library(home, RECORDER), recorder)?;
         replace_quickly(&self.library(home, CRATE), interface)
     }
@@ -127,7 +156,7 @@ impl Recorder {
     }
 
     fn recorder_command(&self, plan: &Plan, rustc: &OsStr, home: Home) -> Command {
-        let mut command = self.command(plan, rustc, RECORDER, "src/lib.rs");
+        let mut command = self.command(rustc, RECORDER, "src/lib.rs");
         command.args(["-Copt-level=3", "--cfg=cfgmark_driven", "--cfg=feature=\"record\""]);
         command.args((plan.purpose == Purpose::Divert).then_some("--cfg=cfgmark_diverting"));
         command.args((plan.purpose == Purpose::Deep).then_some("--cfg=cfgmark_deep"));
@@ -136,9 +165,9 @@ impl Recorder {
         command
     }
 
-    fn command(&self, plan: &Plan, rustc: &OsStr, name: &str, root: &str) -> Command {
+    fn command(&self, rustc: &OsStr, name: &str, root: &str) -> Command {
         let mut command = Command::new(rustc);
-        command.current_dir(&self.directory).env("CFGMARK_BUILD_ROOT", &plan.root);
+        command.current_dir(&self.directory);
         command.args([root, "--crate-name", name, "--target", &self.target, "--out-dir=draft"]);
         command.args(["--crate-type=rlib", "--edition=2024", "--cap-lints=allow"]);
         command.arg("-Ccodegen-units=1");
