@@ -3,6 +3,7 @@
 use super::{Call, CallTree, OwnerId, SegmentId};
 use cfgmark_flow::Id;
 use fixedbitset::FixedBitSet;
+use std::ops::Range;
 
 /// Neighbouring segments, each the parent of the next. A call that passes one passes them all.
 #[derive(Clone, Copy)]
@@ -18,6 +19,12 @@ pub struct Chain {
 impl Chain {
     pub fn segments(&self) -> impl Iterator<Item = SegmentId> + use<> {
         (self.first.0..self.last.0 + 1).map(SegmentId)
+    }
+
+    /// The numbers of its segments, `length` at a time.
+    pub fn parts(&self, length: usize) -> impl Iterator<Item = Range<usize>> + use<> {
+        let end = self.last.index() + 1;
+        (self.first.index()..end).step_by(length).map(move |start| start..end.min(start + length))
     }
 }
 

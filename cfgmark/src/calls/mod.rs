@@ -4,17 +4,21 @@ mod breaks;
 mod chains;
 mod grow;
 mod pieces;
+mod skim;
 mod tree;
 
 pub use breaks::{Cause, breaks};
 pub use grow::{CallTrees, Tip};
 pub use tree::{Call, CallTree};
 
-use cfgmark_flow::{Decoder, Event, Flow, HopId, Id, LinkId, Table, Then, ids};
+use cfgmark_flow::{Decoder, Event, Flow, HopId, Id, LinkId, Stretch, Table, Then, ids};
 use chains::{Chain, chains_under};
 use pieces::Pieces;
 use rustc_hash::FxHashMap;
+use skim::{SEGMENTS, Summariser, Summary};
 use std::hash::Hash;
+use std::ops::Range;
+use std::sync::OnceLock;
 
 ids! {
     /// A test, or the calls that belong to none.
@@ -41,6 +45,8 @@ pub struct Calls<'a> {
     hop_counts: Table<HopId, u64>,
     /// By a call's last segment, if it has any.
     flaws: FxHashMap<SegmentId, Flaws>,
+    /// Of the parts of long chains, by their first segments. The first walk makes them.
+    summaries: OnceLock<FxHashMap<usize, Summary>>,
     /// Calls whose record fits no path of the graph. They count for nothing.
     pub unreadable: u64,
 }
@@ -118,6 +124,7 @@ impl<'a> Calls<'a> {
             last_chains,
             hop_counts,
             flaws,
+            summaries: OnceLock::new(),
             unreadable,
         }
     }
@@ -244,36 +251,63 @@ impl<'a> Calls<'a> {
         let mut numbers = FxHashMap::from_iter([(start, first)]);
         let mut after_hop = FxHashMap::<(StateId, HopId), StateId>::default();
         let mut after_piece = FxHashMap::<(StateId, PieceId), StateId>::default();
-        let mut advance = |from: StateId, piece: PieceId, owner| {
-            if let Some(&known) = after_piece.get(&(from, piece)) {
-                return known;
-            }
-            let to = self.pieces.all[piece].hops.iter().fold(from, |at, &hop| {
-                *after_hop.entry((at, hop)).or_insert_with(|| {
-                    let mut state = states[at].clone();
-                    self.decoder.hops()[hop].iter().for_each(|&it| step(&mut state, it, owner));
-                    *numbers.entry(state).or_insert_with_key(|state| states.push(state.clone()))
-                })
-            });
-            after_piece.insert((from, piece), to);
-            to
-        };
+        let mut advance =
+            |after_piece: &mut FxHashMap<_, _>, from: StateId, piece: PieceId, owner| {
+                if let Some(&known) = after_piece.get(&(from, piece)) {
+                    return known;
+                }
+                let to = self.pieces.all[piece].hops.iter().fold(from, |at, &hop| {
+                    *after_hop.entry((at, hop)).or_insert_with(|| {
+                        let mut state = states[at].clone();
+                        self.decoder.hops()[hop].iter().for_each(|&it| step(&mut state, it, owner));
+                        *numbers.entry(state).or_insert_with_key(|state| states.push(state.clone()))
+                    })
+                });
+                after_piece.insert((from, piece), to);
+                to
+            };
         // Where the segments lie depends on how threads ran. Going by owner names the same test
         // every time, and a chain's parent has no later owner than it.
         let mut order: Vec<_> = self.chains.iter().enumerate().collect();
         order.sort_by_key(|(_, chain)| chain.owner);
         let mut ends = vec![first; order.len()];
+        let summaries = self.summaries.get_or_init(|| self.summarise());
         for (position, chain) in order {
             let from = chain.parent.map_or(first, |parent| ends[parent]);
-            ends[position] = chain.segments().fold(from, |from, id| {
-                let (stretch, repeat) = self.tree.stretch(id);
-                iterate(from, repeat, |mut at| {
-                    self.pieces.each(stretch, |piece| at = advance(at, piece, chain.owner));
-                    at
+            ends[position] = chain.parts(SEGMENTS).fold(from, |from, part| {
+                let end = summaries.get(&part.start).and_then(|it| it.end(from, &after_piece));
+                end.unwrap_or_else(|| {
+                    self.stretches_in(part).fold(from, |from, (stretch, repeat)| {
+                        iterate(from, repeat, |mut at| {
+                            self.pieces.each(stretch, |piece| {
+                                at = advance(&mut after_piece, at, piece, chain.owner)
+                            });
+                            at
+                        })
+                    })
                 })
             });
         }
         self.last_chains.iter().map(|&last| states[ends[last]].clone()).collect()
+    }
+
+    fn stretches_in(&self, segments: Range<usize>) -> impl Iterator<Item = (Stretch, u64)> {
+        segments.map(|it| self.tree.stretch(SegmentId::new(it)))
+    }
+
+    fn summarise(&self) -> FxHashMap<usize, Summary> {
+        let parts = self.chains.iter().flat_map(|chain| chain.parts(SEGMENTS));
+        let summaries = parts.filter(|part| part.len() == SEGMENTS).filter_map(|part| {
+            let (start, mut summariser, mut pieces) =
+                (part.start, Summariser::default(), Vec::new());
+            for (stretch, repeat) in self.stretches_in(part) {
+                pieces.clear();
+                self.pieces.each(stretch, |piece| pieces.push(piece));
+                summariser.add(&pieces, repeat);
+            }
+            Some((start, summariser.finish()?))
+        });
+        summaries.collect()
     }
 }
 

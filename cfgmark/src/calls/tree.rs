@@ -2,13 +2,15 @@
 
 use super::{OwnerId, SegmentId};
 use cfgmark_flow::{Id, ProbeId, Stretch, Then};
-use serde::{Deserialize, Serialize};
+use serde::de::{Error, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize};
 use std::ops::Range;
 
 /// Calls as a tree of segments, in which calls that began alike share their first segments.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct CallTree {
     /// Each comes after its parent.
+    #[serde(deserialize_with = "with_no_spare_room")]
     segments: Vec<Segment>,
     pub calls: Vec<Call>,
 }
@@ -123,6 +125,29 @@ impl CallTree {
         }
         ranges.into_iter().rev().flatten().map(SegmentId)
     }
+}
+
+/// Serde would grow the list by doubling, which takes twice the memory. Postcard gives no length
+/// that is more than the bytes that are left.
+fn with_no_spare_room<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<Segment>, D::Error> {
+    struct Segments;
+    impl<'de> Visitor<'de> for Segments {
+        type Value = Vec<Segment>;
+
+        fn expecting(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+            out.write_str("segments")
+        }
+
+        fn visit_seq<A: SeqAccess<'de>>(self, mut input: A) -> Result<Vec<Segment>, A::Error> {
+            let mut segments = Vec::new();
+            segments.try_reserve_exact(input.size_hint().unwrap_or(0)).map_err(Error::custom)?;
+            while let Some(segment) = input.next_element()? {
+                segments.push(segment);
+            }
+            Ok(segments)
+        }
+    }
+    input.deserialize_seq(Segments)
 }
 
 impl From<(u32, u32, u64)> for Call {
