@@ -93,6 +93,10 @@ impl<I: Id, T> Table<I, T> {
         &mut self.0
     }
 
+    pub fn shrink_to_fit(&mut self) {
+        self.0.shrink_to_fit();
+    }
+
     pub fn len(&self) -> usize {
         self.0.len()
     }

@@ -107,7 +107,7 @@ fn draft(flow: &Flow) -> Drafts {
         let link = &mut drafts[on[id].expect("a live point lies on a link")].link;
         match &point.kind {
             Kind::Outcome(outcome) if after_choice.is_some() => {
-                link.outcome = Some(outcome.clone())
+                link.outcome = Some((**outcome).clone())
             }
             Kind::Code(_, span) => {
                 let known = link.code.unwrap_or(*span);

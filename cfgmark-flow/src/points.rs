@@ -34,7 +34,8 @@ pub(crate) enum Kind {
     Drops,
     /// A choice. Without a node kind, its sides rejoin within one link.
     Fork(Option<NodeKind>, Span),
-    Outcome(Outcome),
+    /// Boxed, since there are several points to a line and this is much the largest kind.
+    Outcome(Box<Outcome>),
     Join(Span),
     /// Where a `break` or `continue` hidden in a macro would arrive.
     Landing(Span),

@@ -40,6 +40,7 @@ pub struct Source {
     line_starts: Vec<usize>,
     /// Where the tokens begin: after a byte order mark and a shebang line.
     code_start: usize,
+    is_ascii: bool,
 }
 
 impl Source {
@@ -50,7 +51,7 @@ impl Source {
         let shebang =
             text[bom..].strip_prefix("#!").is_some_and(|rest| !rest.trim_start().starts_with('['));
         let code_start = if shebang { *line_starts.get(1).unwrap_or(&text.len()) } else { bom };
-        Source { text, line_starts, code_start }
+        Source { is_ascii: text.is_ascii(), text, line_starts, code_start }
     }
 
     pub fn text(&self) -> &str {
@@ -138,6 +139,11 @@ impl Source {
 
     /// Only valid for spans from [`Source::tokens`], on the thread that made them.
     pub(crate) fn span(&self, span: proc_macro2::Span) -> Span {
+        // `byte_range` keeps each answer in a tree, which takes a seventh of the time to read a file.
+        if self.is_ascii && self.code_start == 0 {
+            let offset = |it: proc_macro2::LineColumn| self.line_starts[it.line - 1] + it.column;
+            return Span { start: offset(span.start()), end: offset(span.end()) };
+        }
         let range = span.byte_range();
         Span { start: range.start + self.code_start, end: range.end + self.code_start }
     }
@@ -188,6 +194,16 @@ mod tests {
         assert_eq!(source.position(x), Position { line: 1, column: 3 });
         assert_eq!(source.offset(Position { line: 1, column: 3 }), Some(x));
         assert_eq!(source.position(x + 3), Position { line: 2, column: 1 });
+    }
+
+    #[test]
+    fn a_token_has_its_bytes_as_its_span_in_any_text() {
+        for start in ["", "\u{feff}", "#!/bin/run\n", "// é\n", "\r\n\t"] {
+            let source = Source::new(format!("{start}ab \"c\r\nd\"\n\n  (e\n)"));
+            let spans = source.tokens().unwrap().into_iter().map(|it| source.span(it.span()));
+            let texts: Vec<&str> = spans.map(|it| &source.text()[it.range()]).collect();
+            assert_eq!(texts, ["ab", "\"c\r\nd\"", "(e\n)"], "{start:?}");
+        }
     }
 
     #[test]

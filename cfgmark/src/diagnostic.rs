@@ -123,6 +123,11 @@ impl Diagnostic {
     }
 
     #[must_use]
+    pub fn suggest(self, name: Option<impl std::fmt::Display>) -> Diagnostic {
+        name.into_iter().fold(self, |it, name| it.help(format!("did you mean `{name}`?")))
+    }
+
+    #[must_use]
     pub fn help(self, text: impl Into<String>) -> Diagnostic {
         self.note("help", text)
     }

@@ -99,12 +99,15 @@ pub fn quoted(word: &str) -> String {
     if is_plain { word.to_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) }
 }
 
-/// The candidate that `wrong` is most likely a slip for.
+/// The candidate that `wrong` is most likely a slip for: at least half of it is right, or else it
+/// is a part of the candidate.
 pub fn likeliest<T: AsRef<str>>(wrong: &str, candidates: impl IntoIterator<Item = T>) -> Option<T> {
     let scored = candidates.into_iter().map(|candidate| {
         (strsim::normalized_damerau_levenshtein(wrong, candidate.as_ref()), candidate)
     });
+    let is_part = |name: &str| wrong.len() > 2 && name.contains(wrong);
     scored
+        .filter(|(likeness, candidate)| *likeness >= 0.5 || is_part(candidate.as_ref()))
         .reduce(|best, next| if next.0 > best.0 { next } else { best })
         .map(|(_, candidate)| candidate)
 }
@@ -115,4 +118,12 @@ pub fn shorten(text: &str, width: usize) -> String {
         Some(_) => text.chars().take(width - 1).chain(['…']).collect(),
         None => text.to_owned(),
     }
+}
+
+#[test]
+fn only_a_like_name_is_offered() {
+    let guess = |wrong| likeliest(wrong, ["price", "bulk_discount_at_the_limit", "sign"]);
+    assert_eq!(guess("pirce"), Some("price"));
+    assert_eq!(guess("discount"), Some("bulk_discount_at_the_limit"));
+    assert_eq!([guess("total"), guess("t"), guess("")], [None; 3]);
 }

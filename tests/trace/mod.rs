@@ -121,7 +121,11 @@ fn a_failure_is_told_with_what_led_to_it() {
     trace(&project, &["waits_for_ever", "--timeout=1"])
         .says("receiver.recv().unwrap();\n       │ ✗ it was stopped after 1 s");
 
-    project.cfgmark(&["trace", "overrun"]).exits_with(2).says("did you mean `overruns`?");
+    project
+        .cfgmark(&["trace", "overrun"])
+        .exits_with(2)
+        .says("the source has none; did you mean `overruns`?")
+        .says("help: did you mean `overruns`?");
     project.cfgmark(&["trace", "overruns", "--open=999"]).exits_with(2).says("no position 999");
     project.cfgmark(&["report"]).exits_with(2);
 }

@@ -20,6 +20,8 @@ use subject::{PUBLISHED, Subject};
 
 /// Ten times the job may cost this many times as much, which leaves room for caches and noise.
 const MOST_GROWTH: f64 = 15.0;
+/// The size of the code where only the tests grow.
+const MODULES: usize = 10;
 const PAGE: &str = "docs/speed.md";
 
 #[derive(clap::Args)]
@@ -91,15 +93,15 @@ impl Part {
             }),
             Part::Tests => growth("20,000 tests", 20_000, |tests| {
                 let groups = [cold, reports, archive, accept, deep, diverted];
-                time(generate::modules(1, 10, tests / 10)?, &groups)
+                time(generate::modules(1, MODULES, tests / MODULES)?, &groups)
             }),
             Part::Markers => growth("10⁹ markers", 1_000_000_000, |markers| {
                 time(generate::markers(markers as u64)?, &[cold, reports, archive])
             }),
             Part::Shards => growth("100 shards", 100, |count| {
-                let subject = generate::modules(1, count, 20)?;
+                let subject = generate::modules(1, MODULES, count)?;
                 let mut steps = Steps::new(cfgmark, &subject);
-                shards(&mut steps, count).map(|()| steps.costs)
+                shards(&mut steps, count, MODULES).map(|()| steps.costs)
             }),
         }
     }

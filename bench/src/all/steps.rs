@@ -86,7 +86,7 @@ pub fn reports(steps: &mut Steps) -> Result<()> {
     steps.time_as_named("report", "branch")?;
     steps.time_as_named("report -c all", "all-du-paths")?;
     steps.time("`cargo llvm-cov report`, HTML", "cargo llvm-cov report --html", "html")?;
-    steps.time("`report`, HTML", "report -o page.html", "")?;
+    steps.time("`report`, HTML", "report --format html -o page.html", "")?;
     steps.time("`report`, lcov", "report --format lcov", "end_of_record")?;
     steps.time("`who`", &format!("who {}", steps.subject.place()?), "is run by")
 }
@@ -160,13 +160,15 @@ pub fn fixed(steps: &mut Steps) -> Result<()> {
     steps.time_as_named("completions bash", "cfgmark")
 }
 
-/// Runs the tests of each of the first `shards` modules apart, and puts the results together.
-pub fn shards(steps: &mut Steps, shards: usize) -> Result<()> {
+/// Runs the tests of one name in every module as a shard, and puts the shards together.
+pub fn shards(steps: &mut Steps, shards: usize, modules: usize) -> Result<()> {
     for shard in 0..shards {
-        steps.run(&format!("cargo llvm-cov --lib --no-report -- m{shard}::"), "test result")?;
+        let tests: String = (0..modules).map(|it| format!(" m{it}::t{shard}")).collect();
+        let (tests, ran) = (format!("-- --exact{tests}"), format!("{modules} passed"));
+        steps.run(&format!("cargo llvm-cov --lib --no-report {tests}"), &ran)?;
         steps.run(
-            &format!("test --lib m{shard}:: --no-report --export shards/{shard}.cfgmark"),
-            "Wrote",
+            &format!("test --lib --no-report --export shards/{shard}.cfgmark {tests}"),
+            &ran,
         )?;
         steps.run("clean", "Removed")?;
     }
@@ -175,5 +177,5 @@ pub fn shards(steps: &mut Steps, shards: usize) -> Result<()> {
     steps.time_as_named("cargo llvm-cov report", "TOTAL")?;
     steps.time_as_named("report", "branch")?;
     steps.time_as_named("report -c all", "all-du-paths")?;
-    steps.time("`report`, HTML", "report -o page.html", "")
+    steps.time("`report`, HTML", "report --format html -o page.html", "")
 }

@@ -166,6 +166,7 @@ impl<'a> Context<'a> {
         let flow = probes::place(&mut flow.points, &after_awaits).map(|probes| {
             flow.probes = probes;
             links::derive(&mut flow);
+            flow.points.shrink_to_fit();
             flow
         });
 
@@ -435,7 +436,7 @@ impl<'a, 'c> Builder<'a, 'c> {
 
     fn side(&mut self, fork: Tail, outcome: Outcome, events: &[Event]) -> Side {
         self.tail = Some(fork);
-        let first = self.push(Kind::Outcome(outcome));
+        let first = self.push(Kind::Outcome(Box::new(outcome)));
         events.iter().for_each(|&event| self.event(event));
         Side { first, tail: self.tail.take().expect("the fork is on a path") }
     }

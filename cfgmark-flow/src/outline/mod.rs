@@ -37,7 +37,7 @@ pub const MAX_NESTING: usize = 256;
 pub const STACK_BYTES: usize = 1 << 30;
 
 /// How much of a file to read. Functions have the same ids and graphs at either depth.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Depth {
     Control,
     /// Also [`Flow::data`] and [`Outline::declarations`].

@@ -75,7 +75,7 @@ impl Locate {
         .run()?;
         runner.store.forget_diverted(&runner.lock)?;
         say("");
-        self.output.emit(|out, format| match format {
+        self.output.emit_or_page(&project.workspace, "locate", |out, format| match format {
             Format::Text => render::locate::text(out, &located, self.top),
             Format::Html => render::locate::html(out, &located, self.top),
             Format::Json => render::json(out, &located),

@@ -28,9 +28,10 @@ use crate::project::{Project, Workspace};
 use crate::records::{self, Recording, Store};
 use crate::render::report::annotations::{defused, defused_in};
 use anyhow::Result;
+use cfgmark_flow::Depth;
 use clap::{Parser, Subcommand};
 use std::ffi::OsString;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -160,14 +161,22 @@ impl Command {
 }
 
 fn read_project(selection: &Selection) -> Result<Project> {
-    let project = Project::read(Workspace::find(selection)?);
+    Ok(read_source(Workspace::find(selection)?, Depth::Control))
+}
+
+fn read_project_with_data(selection: &Selection) -> Result<Project> {
+    Ok(read_source(Workspace::find(selection)?, Depth::Data))
+}
+
+fn read_source(workspace: Workspace, depth: Depth) -> Project {
+    let project = Project::read(workspace, depth);
     for file in project.files.rows().iter().filter(|file| project.is_selected(file)) {
         if let Some(problem) = &file.problem {
             let warning = Diagnostic::warning(format!("{} cannot be read as Rust", file.text.name));
             say(warning.at(file.text.place(problem.span), &problem.message).render());
         }
     }
-    Ok(project)
+    project
 }
 
 fn read_records(project: &Project) -> Recording {
@@ -182,6 +191,19 @@ impl<F: clap::ValueEnum + Copy + Send + Sync> Output<F> {
             "text" => emit_text(file, write),
             format => emit_format(format, file, write),
         }
+    }
+
+    /// The same for a command that has a page.
+    fn emit_or_page(
+        &self,
+        workspace: &Workspace,
+        command: &str,
+        write: impl FnOnce(&mut dyn Write, F) -> io::Result<()>,
+    ) -> Result<()> {
+        if name_of(&self.format) != "html" {
+            return self.emit(write);
+        }
+        emit_page(self.file.as_deref(), workspace, command, |out| write(out, self.format))
     }
 }
 
@@ -275,6 +297,25 @@ fn emit_exact(
         Some(file) => crate::files::replace(file, write),
         None => print(io::stdout().lock(), write),
     }
+}
+
+/// The same for a page, which nobody can read in a terminal.
+fn emit_page(
+    file: Option<&Path>,
+    workspace: &Workspace,
+    command: &str,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<()> {
+    if file.is_some() || !io::stdout().is_terminal() {
+        return emit_format("html", file, write);
+    }
+    let path = page_path(workspace, command);
+    emit_format("html", Some(&path), write).map(|()| progress("Wrote", path.display().to_string()))
+}
+
+/// Where a command's page goes if it needs a file and the user names none.
+fn page_path(workspace: &Workspace, command: &str) -> PathBuf {
+    workspace.build_dir.join(format!("cfgmark/{command}.html"))
 }
 
 /// The reader may stop when it likes.

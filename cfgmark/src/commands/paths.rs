@@ -1,6 +1,6 @@
 //! `cfgmark paths`.
 
-use super::{Bounds, Exit, Format, Output, criteria_help, read_project, say};
+use super::{Bounds, Exit, Format, Output, criteria_help, read_project_with_data, say};
 use crate::criteria::Reach;
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::followed::Followed;
@@ -43,7 +43,7 @@ impl Paths {
                 .into());
         }
         let criterion = crate::criteria::named(&self.criterion)?;
-        let project = read_project(&self.selection)?.with_data();
+        let project = read_project_with_data(&self.selection)?;
         let function = project.pick_function(&self.function)?;
         let config = self.bounds.config(&project)?;
         let followed = Followed::new(&project, &config, &[criterion], |_, flow| {

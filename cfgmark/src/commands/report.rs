@@ -3,7 +3,7 @@
 mod outputs;
 mod page;
 
-use super::{Bounds, Exit, criteria_help, read_project, read_records};
+use super::{Bounds, Exit, criteria_help, read_records, read_source};
 use crate::accepted::Accepted;
 use crate::changes::Changes;
 use crate::config::{Config, Threshold};
@@ -14,11 +14,12 @@ use crate::diagnostic::Severity;
 use crate::followed::Followed;
 use crate::project::naming::unraw;
 use crate::project::selection::Selection;
-use crate::project::{Function, Project};
+use crate::project::{Function, Project, Workspace};
 use crate::records::Recording;
 use crate::render::report::Length;
 use crate::{divert, report};
 use anyhow::Result;
+use cfgmark_flow::Depth;
 use outputs::{Format, Outputs, View};
 
 /// What is measured unless the user names criteria. The page has room for more than a terminal.
@@ -75,7 +76,9 @@ pub struct Options {
 
 impl Report {
     pub fn run(self) -> Result<Exit> {
-        let project = read_project(&self.selection)?;
+        let workspace = Workspace::find(&self.selection)?;
+        let depth = self.options.depth(&Config::read(&workspace)?)?;
+        let project = read_source(workspace, depth);
         let config = self.options.config(&project)?;
         self.options.report(&project, &config, &read_records(&project), &self.selection)
     }
@@ -100,6 +103,13 @@ impl Options {
         Ok(config)
     }
 
+    /// How much of the source its criteria need.
+    fn depth(&self, config: &Config) -> Result<Depth> {
+        let usual = if self.outputs.has(Format::Html) { USUAL_ON_PAGE } else { USUAL };
+        let needs_data = self.criteria(config, usual)?.iter().any(|it| it.needs > Needs::Graph);
+        Ok(if needs_data { Depth::Data } else { Depth::Control })
+    }
+
     pub fn report(
         &self,
         project: &Project,
@@ -116,8 +126,7 @@ impl Options {
         let wants_page = self.outputs.has(Format::Html);
         let usual = |is_page| self.criteria(config, if is_page { USUAL_ON_PAGE } else { USUAL });
         let (criteria, on_page) = (usual(self.outputs.has_only(Format::Html))?, usual(wants_page)?);
-        let with_data =
-            on_page.iter().any(|it| it.needs > Needs::Graph).then(|| project.with_data());
+        let with_data = (project.depth < self.depth(config)?).then(|| project.with_data());
         let project = with_data.as_ref().unwrap_or(project);
         let filter = self.filter.as_deref().map(unraw);
         let changes = self.changes(project)?;

@@ -2,7 +2,7 @@
 
 use super::deeper::Deeper;
 use super::who::{file_and_line, pick_file};
-use super::{Exit, Output, read_project};
+use super::{Exit, Output, read_project_with_data};
 use crate::data::Declared;
 use crate::deep::{Build, TestRun};
 use crate::diagnostic::Diagnostic;
@@ -80,7 +80,7 @@ enum Format {
 
 impl Slice {
     pub fn run(self) -> Result<Exit> {
-        let project = &read_project(&self.deeper.selection)?.with_data();
+        let project = &read_project_with_data(&self.deeper.selection)?;
         let declared = Declared::of(project);
         let programs = &Programs::new(project, &declared);
         let start = self.at.as_ref().map(|(path, line)| {
@@ -106,7 +106,7 @@ impl Slice {
                 kind => self.of_run(programs, kind, start.as_ref())?,
             };
         let most = if self.full { usize::MAX } else { self.lines };
-        self.output.emit(|out, format| match format {
+        self.output.emit_or_page(&project.workspace, "slice", |out, format| match format {
             Format::Text => render::slice::text(out, &slice, most),
             Format::Json => render::json(out, &slice),
             Format::Html => render::html::slice::write(out, &slice::page(project, &slice)),

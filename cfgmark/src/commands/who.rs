@@ -73,7 +73,7 @@ pub(super) fn pick_file<'p>(project: &'p Project, path: &Path) -> Result<&'p Fil
     let files = found.find(|files| !files.is_empty()).ok_or_else(|| {
         let error = Diagnostic::error(format!("the workspace has no source file `{path}`"));
         let guess = likeliest(&path, all.clone().map(|file| &file.text.name));
-        guess.into_iter().fold(error, |it, guess| it.help(format!("did you mean `{guess}`?")))
+        error.suggest(guess)
     })?;
     let names = Vec::from_iter(BTreeSet::from_iter(files.iter().map(|it| it.text.name.as_str())));
     if names.len() > 1 {

@@ -3,8 +3,6 @@
 use crate::diagnostic::{Diagnostic, Place};
 use crate::words::likeliest;
 
-/// A key that is less like any known one than this is no slip for it.
-const ALIKE: f64 = 0.5;
 /// These stand before any table, and a table takes in all the keys below it.
 const AT_THE_TOP: [&str; 3] = ["version", "laps", "errors_apart"];
 /// Serde's words for kinds of value, and TOML's.
@@ -35,8 +33,7 @@ pub fn explain(message: &str, place: Place) -> Diagnostic {
 fn unknown_key(names: &str) -> (String, Option<String>) {
     let (key, known) = names.rsplit_once(", expected ").unwrap_or((names, ""));
     let (bare, known) = (key.trim_matches('`').to_lowercase(), known.split('`').skip(1).step_by(2));
-    let is_alike = |it: &&str| strsim::normalized_damerau_levenshtein(&bare, it) >= ALIKE;
-    let help = match likeliest(&bare, known.clone()).filter(is_alike) {
+    let help = match likeliest(&bare, known.clone()) {
         Some(guess) if guess == bare || !AT_THE_TOP.contains(&&*bare) => {
             format!("did you mean `{guess}`?")
         }

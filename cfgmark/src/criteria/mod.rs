@@ -218,7 +218,7 @@ pub fn named(name: &str) -> Result<&'static Criterion, Diagnostic> {
     ALL.iter().find(|criterion| criterion.name == name.trim()).ok_or_else(|| {
         let names: Vec<&str> = ALL.iter().map(|criterion| criterion.name).collect();
         Diagnostic::error(format!("there is no criterion `{name}`"))
-            .help(format!("did you mean `{}`?", likeliest(name, &names).unwrap_or(&"")))
+            .suggest(likeliest(name, &names))
             .note("note", format!("the criteria are {}", names.join(", ")))
     })
 }

@@ -18,6 +18,13 @@ pub fn narrowed(project: &Project, selection: &Selection, name: &str) -> Selecti
         Candidate { value: target, shown: name.clone(), names: vec![name], place, rank }
     });
     let names = Names::new("test", written);
+    if let Err(unknown) = names.check_exists(name) {
+        // Only a build can make sure, and the user need not wait for it to learn of a slip.
+        let guess = unknown.notes.first().map(|it| format!("; {}", it.text)).unwrap_or_default();
+        let what =
+            format!("for `{name}` among tests that macros write, since the source has none{guess}");
+        crate::commands::progress("Looking", what);
+    }
     let found = names.pick(name).unwrap_or_default();
     let [Candidate { value: only, .. }] = found[..] else { return selection };
     let (package, targets) = (&workspace.packages[only.package], &mut selection.targets);

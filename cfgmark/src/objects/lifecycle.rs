@@ -27,9 +27,7 @@ impl Lifecycles {
     fn add(&mut self, classes: &Classes, given: &Lifecycle) -> Result<(), Diagnostic> {
         let wrong = |message: String, word: &Written, names: Vec<&str>| {
             let error = Diagnostic::error(message).at(given.text.place(word.span), "");
-            likeliest(&word.text, names)
-                .into_iter()
-                .fold(error, |it, guess| it.help(format!("did you mean `{guess}`?")))
+            error.suggest(likeliest(&word.text, names))
         };
         let paths: Vec<_> = classes.all.iter().map(|(id, class)| (id, &*class.path)).collect();
         let name = given.ty.text.trim();

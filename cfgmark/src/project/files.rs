@@ -54,11 +54,11 @@ struct Wanted {
 
 /// A macro can hide a `mod`, and that module can define more macros. So this goes round until no
 /// file's calls would be read in another way.
-pub fn read_all(workspace: &Workspace) -> Table<FileId, File> {
+pub fn read_all(workspace: &Workspace, depth: Depth) -> Table<FileId, File> {
     let mut macros = workspace.packages.with(Macros::default());
     let mut read = HashMap::new();
     loop {
-        let files = follow_modules(workspace, &macros, read);
+        let files = follow_modules(workspace, &macros, depth, read);
         let known = macros.clone();
         files.rows().iter().for_each(|file| macros[file.package].extend(&file.outline.macros));
         let is_settled = |file: &File| {
@@ -105,6 +105,7 @@ pub fn with_data(workspace: &Workspace, files: &[File]) -> Table<FileId, File> {
 fn follow_modules(
     workspace: &Workspace,
     macros: &Table<PackageId, Macros>,
+    depth: Depth,
     mut read: HashMap<(PackageId, PathBuf), File>,
 ) -> Table<FileId, File> {
     let roots = workspace.targets.iter().map(|(id, target)| {
@@ -125,7 +126,7 @@ fn follow_modules(
         let new = found.iter().map(|it| &it.0).filter(|&key| asked.insert(key.clone()));
         let new: Vec<_> = new.map(|key| (key, read.remove(key))).collect();
         let new = new.into_par_iter().map(|((package, path), file)| {
-            file.unwrap_or_else(|| File::read(workspace, *package, path, &macros[*package]))
+            file.unwrap_or_else(|| File::read(workspace, *package, path, &macros[*package], depth))
         });
         for file in new.collect::<Vec<_>>() {
             known.insert((file.package, file.path.clone()), files.push(file));
@@ -157,7 +158,13 @@ impl File {
             .fold(self.id, Fingerprint::and)
     }
 
-    fn read(workspace: &Workspace, package: PackageId, path: &Path, macros: &Macros) -> File {
+    fn read(
+        workspace: &Workspace,
+        package: PackageId,
+        path: &Path,
+        macros: &Macros,
+        depth: Depth,
+    ) -> File {
         let owner = &workspace.packages[package];
         let id = Fingerprint::of_file(&owner.name, &relative_path(path, &owner.directory));
         let modified = path.metadata().and_then(|it| it.modified()).unwrap_or(SystemTime::now());
@@ -169,7 +176,7 @@ impl File {
         let code = text.source.text().trim_start_matches('\u{feff}');
         let digest = Fingerprint::of_text(code).bits();
         let (outline, problem) =
-            match (Outline::read_among(&text.source, id, macros, Depth::Control), failure) {
+            match (Outline::read_among(&text.source, id, macros, depth), failure) {
                 (Ok(outline), None) => (outline, None),
                 (Err(problem), _) => (Outline::default(), Some(problem)),
                 (_, Some(message)) => {

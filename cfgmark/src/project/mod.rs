@@ -53,10 +53,9 @@ pub struct WrittenTest<'p> {
 
 impl Project {
     /// Call this in a thread pool with [`cfgmark_flow::STACK_BYTES`] of stack.
-    pub fn read(workspace: Workspace) -> Project {
-        let files = files::read_all(&workspace);
-        let mut project =
-            Project { workspace, files, functions: Table::default(), depth: Depth::Control };
+    pub fn read(workspace: Workspace, depth: Depth) -> Project {
+        let files = files::read_all(&workspace, depth);
+        let mut project = Project { workspace, files, functions: Table::default(), depth };
         let mut entries = Vec::new();
         let mut uses = HashMap::<String, usize>::new();
         for (id, file) in project.files.iter() {

@@ -130,10 +130,7 @@ impl<T, R: Ord> Names<T, R> {
         let parts = name.split("::").count();
         let mut candidates: Vec<_> = self.candidates.iter().collect();
         candidates.sort_by_key(|candidate| &candidate.rank);
-        match likeliest(&name, candidates.iter().map(|it| last_parts(&it.names[0], parts))) {
-            Some(guess) => error.help(format!("did you mean `{guess}`?")),
-            None => error,
-        }
+        error.suggest(likeliest(&name, candidates.iter().map(|it| last_parts(&it.names[0], parts))))
     }
 }
 

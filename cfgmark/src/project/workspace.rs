@@ -193,9 +193,9 @@ fn choose_packages<'m>(
     let is_among = |specs: &[String], member| specs.iter().any(|spec| is(spec, member));
     let members = &metadata.packages;
     if let Some(spec) = wanted.package.iter().find(|spec| !members.iter().any(|it| is(spec, it))) {
-        let guess = likeliest(spec, members.iter().map(|it| it.name.as_str())).unwrap_or_default();
+        let guess = likeliest(spec, members.iter().map(|it| it.name.as_str()));
         let error = Diagnostic::error(format!("the workspace has no member `{spec}`"));
-        return Err(error.help(format!("did you mean `{guess}`?")));
+        return Err(error.suggest(guess));
     }
     let chosen = members.iter().filter(|member| match &wanted.package[..] {
         _ if wanted.workspace => !is_among(&wanted.exclude, member),

@@ -71,9 +71,7 @@ pub fn build(
         let guess =
             likeliest(part, tests.iter().map(|it| it.name.rsplit("::").next().unwrap_or_default()));
         let error = Diagnostic::error(format!("no recorded test has `{part}` in its name"));
-        return Err(guess
-            .into_iter()
-            .fold(error, |it, guess| it.help(format!("did you mean `{guess}`?"))));
+        return Err(error.suggest(guess));
     }
     tests.retain(|test| is_kept(test.suite, &test.name));
     let interest = interest(project, recording, request, &tests);

@@ -113,9 +113,7 @@ impl<'p> Start<'p> {
         let Some(&(root, _)) = visible.iter().rfind(|it| it.1 == name) else {
             let error = error(format!("there is no variable `{name}` here"));
             let guess = likeliest(name, visible.iter().map(|it| it.1));
-            return Err(guess
-                .into_iter()
-                .fold(error, |it, to| it.help(format!("did you mean `{to}`?"))));
+            return Err(error.suggest(guess));
         };
         let indexes = written.split('[').skip(1).filter_map(|it| it.split(']').next());
         if let Some(index) = indexes.map(str::trim).find(|it| it.parse::<u64>().is_err()) {

@@ -2,7 +2,7 @@
 
 use super::page;
 use crate::commands::{
-    annotate, emit_format, emit_text, in_github_actions, name_of, progress, say,
+    annotate, emit_format, emit_page, emit_text, in_github_actions, name_of, page_path, say,
 };
 use crate::criteria::Criterion;
 use crate::diagnostic::Diagnostic;
@@ -15,7 +15,7 @@ use crate::report::model::Report;
 use crate::words::count;
 use anyhow::Result;
 use clap::ValueEnum;
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
@@ -151,18 +151,13 @@ impl Outputs {
         written.into_iter().collect()
     }
 
-    /// Neither a browser nor a person can read the page from standard output.
     fn write_page(&self, path: Option<&Path>, view: &View) -> Result<()> {
-        let needs_file = path.is_none() && (self.open || io::stdout().is_terminal());
-        let default = needs_file.then(|| page::default_path(view.workspace));
-        let path = path.or(default.as_deref());
-        emit_format("html", path, |out| Format::Html.write(out, view))?;
-        match path {
-            Some(path) if self.open => page::open(path),
-            Some(path) if needs_file => progress("Wrote", path.display().to_string()),
-            _ => {}
+        let write = |out: &mut dyn Write| Format::Html.write(out, view);
+        if !self.open {
+            return emit_page(path, view.workspace, "report", write);
         }
-        Ok(())
+        let path = path.map_or_else(|| page_path(view.workspace, "report"), Path::to_owned);
+        emit_format("html", Some(&path), write).map(|()| page::open(&path))
     }
 }
 

@@ -1,13 +1,8 @@
-//! Where the HTML report goes if the user names no file, and how it is opened.
+//! Opens the HTML report.
 
 use crate::commands::{progress, say};
 use crate::diagnostic::Diagnostic;
-use crate::project::Workspace;
-use std::path::{Path, PathBuf};
-
-pub fn default_path(workspace: &Workspace) -> PathBuf {
-    workspace.build_dir.join("cfgmark/report.html")
-}
+use std::path::Path;
 
 /// The page is written by now, so a machine with no browser still gets the report's exit status.
 pub fn open(path: &Path) {
