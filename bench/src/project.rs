@@ -86,16 +86,17 @@ impl Project {
         output(command.current_dir(self.root())).map(drop)
     }
 
-    /// Puts `#[trace_paths]` on each function and `impl` that starts a line under `src`.
-    pub fn annotate(&self) -> Result<()> {
-        for entry in WalkDir::new(self.root().join("src")) {
+    /// Puts `#[trace_paths]` on each function and `impl` that starts a line under `directory`.
+    pub fn annotate(&self, directory: &str) -> Result<()> {
+        for entry in WalkDir::new(self.root().join(directory)) {
             let path = entry?.into_path();
             if path.extension().is_none_or(|extension| extension != "rs") {
                 continue;
             }
             let mut annotated = String::new();
             for line in fs::read_to_string(&path)?.split_inclusive('\n') {
-                if ["fn ", "pub fn ", "impl"].iter().any(|start| line.starts_with(start)) {
+                if ["fn ", "pub fn ", "impl ", "impl<"].iter().any(|start| line.starts_with(start))
+                {
                     annotated.push_str("#[cfgmark_runtime::trace_paths]\n");
                 }
                 annotated.push_str(line);

@@ -197,3 +197,30 @@ fn traced_code_links_into_libraries_that_are_loaded_at_run_time() {
     assert_eq!(report.figures("side", "branch"), [1, 2]);
     assert!(report.names("unmeasured").is_empty());
 }
+
+#[test]
+fn workspaces_share_a_recorder_and_a_bad_one_is_built_again() {
+    let cache = tempfile::tempdir().unwrap();
+    let test = |cache: &std::path::Path| {
+        let project = project("#[test]\nfn left() { side(true); }");
+        let mut command = project.command(env!("CARGO_BIN_EXE_cfgmark"));
+        command.args(["test", "--lib"]).env("CARGO_TARGET_DIR", "own").env("XDG_CACHE_HOME", cache);
+        // This linker takes each library once, in order.
+        command.env("RUSTFLAGS", "-Clink-arg=-fuse-ld=bfd");
+        Output::of(&mut command).succeeds().says("branch 1/2");
+    };
+    test(cache.path());
+    let mut kept = std::fs::read_dir(cache.path().join("cfgmark/recorders")).unwrap();
+    let kept = kept.next().unwrap().unwrap().path();
+    let written = || kept.metadata().unwrap().modified().unwrap();
+    let first = written();
+    test(cache.path());
+    assert_eq!(written(), first);
+
+    // This is an empty library with the right checksum, which only the compiler can refuse.
+    std::fs::write(&kept, [0; 4]).unwrap();
+    test(cache.path());
+    assert!(kept.metadata().unwrap().len() > 4);
+    // Nothing can be written under a file.
+    test(&kept);
+}

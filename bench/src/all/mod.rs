@@ -22,6 +22,7 @@ use subject::{PUBLISHED, Subject};
 const MOST_GROWTH: f64 = 15.0;
 /// The size of the code where only the tests grow.
 const MODULES: usize = 10;
+const SHARDS: usize = 100;
 const PAGE: &str = "docs/speed.md";
 
 #[derive(clap::Args)]
@@ -88,18 +89,19 @@ impl Part {
         match self {
             Part::Crates => Ok((published(cfgmark)?, None)),
             Part::Lines => growth("500,000 lines", 500_000, |lines| {
-                let groups = [cold, edited_alone, reports, source, archive, deep, diverted];
+                let groups =
+                    [cold, edited_alone, reports, source, archive, deep, diverted, attributes];
                 time(generate::modules(10, lines / 10 / MODULE_LINES, 4)?, &groups)
             }),
             Part::Tests => growth("20,000 tests", 20_000, |tests| {
-                let groups = [cold, reports, archive, accept, deep, diverted];
+                let groups = [cold, reports, archive, accept_at_once, deep, diverted];
                 time(generate::modules(1, MODULES, tests / MODULES)?, &groups)
             }),
             Part::Markers => growth("10⁹ markers", 1_000_000_000, |markers| {
                 time(generate::markers(markers as u64)?, &[cold, reports, archive])
             }),
-            Part::Shards => growth("100 shards", 100, |count| {
-                let subject = generate::modules(1, MODULES, count)?;
+            Part::Shards => growth("100 shards", SHARDS, |count| {
+                let subject = generate::modules(1, MODULES, SHARDS)?;
                 let mut steps = Steps::new(cfgmark, &subject);
                 shards(&mut steps, count, MODULES).map(|()| steps.costs)
             }),

@@ -2,7 +2,7 @@
 
 use super::cost::{Cost, measure};
 use super::subject::{Names, Subject};
-use crate::project::{self, Project, checkout};
+use crate::project::{self, Project};
 use anyhow::Result;
 use std::fs;
 use std::path::Path;
@@ -106,7 +106,16 @@ pub fn archive(steps: &mut Steps) -> Result<()> {
 }
 
 pub fn accept(steps: &mut Steps) -> Result<()> {
-    steps.time("`accept`", "accept --workspace --tests", "cfgmark.paths")?;
+    accept_by(steps, "accept")
+}
+
+/// By default each test also runs alone, and the harness goes through all of them at each start.
+pub fn accept_at_once(steps: &mut Steps) -> Result<()> {
+    accept_by(steps, "accept --runs 1")
+}
+
+fn accept_by(steps: &mut Steps, line: &str) -> Result<()> {
+    steps.time(&format!("`{line}`"), &format!("{line} --workspace --tests"), "cfgmark.paths")?;
     steps.time("`report`, accepted", "report", "branch")?;
     Ok(fs::remove_file(steps.subject.project.root().join("cfgmark.paths"))?)
 }
@@ -143,12 +152,11 @@ pub fn attributes(steps: &mut Steps) -> Result<()> {
     };
     steps.run_in(project, &build, &[0], "Finished")?;
     steps.keep("a build of the unit tests", rebuild(steps)?);
-    std::os::unix::fs::symlink(checkout(), project.target().join("checkout"))?;
-    let init = format!("init -p {package} --path target/checkout");
-    steps.keep("`init`", steps.run_in(project, &init, &[0], "cfgmark-runtime")?);
+    let init = format!("init -p {package}");
+    steps.keep("`init`", steps.run_in(project, &init, &[0], "Changed")?);
     project::output(project.command(env!("CARGO")).arg("fetch"))?;
     let runtime = steps.run_in(project, &build, &[0], "Compiling cfgmark-runtime")?;
-    project.annotate()?;
+    project.annotate(steps.subject.source_directory())?;
     steps.keep("the same with `#[trace_paths]`", rebuild(steps)?);
     steps.keep("the first build after `init`", runtime);
     Ok(())

@@ -85,6 +85,10 @@ impl Subject {
         crate::peers::edit(&self.project.root().join(self.names.file), self.short_name())
     }
 
+    pub fn source_directory(&self) -> &str {
+        self.names.file.rsplit_once('/').map_or("", |it| it.0)
+    }
+
     fn short_name(&self) -> &str {
         self.names.function.rsplit("::").next().unwrap_or_default()
     }

@@ -34,7 +34,7 @@ impl Build {
     pub fn traced() -> Result<Build> {
         let project = kernels()?;
         project.init()?;
-        project.annotate()?;
+        project.annotate("src")?;
         Build::new(project, &[])
     }
 
