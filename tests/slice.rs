@@ -190,3 +190,16 @@ fn the_one_failing_test_is_cut_into_phases_that_can_be_gone_into() {
     project.edit("src/lib.rs", "sum, 0", "sum, 2997");
     project.cfgmark(&["slice"]).exits_with(2).says("no test fails");
 }
+
+#[test]
+fn a_static_slice_merges_fields_where_they_could_come_in_any_order() {
+    let arms = (0..60).map(|it| format!("{it} => &pick(node, key / 60).f{it},\n"));
+    let code = format!(
+        "fn pick(node: &Node, key: u32) -> &Node {{\nlet _other = 1;\nmatch key % 61 {{\n{}_ => node,\n}}\n}}\n\
+         fn first(node: &Node) -> &Node {{\npick(node, 7)\n}}",
+        arms.collect::<String>()
+    );
+    let slice = slice(&Project::library("2021", &code), "--at lib.rs:68");
+    assert_eq!(lines(&slice), Vec::from_iter((3..=64).chain([68])));
+    assert!(slice["notes"].to_string().contains("the fields within a field count as one"));
+}

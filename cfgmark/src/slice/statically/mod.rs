@@ -18,7 +18,7 @@ use crate::project::Function;
 use crate::replay::Programs;
 use calls::Calls;
 use cfgmark_flow::data::{Action, Place};
-use parts::Portion;
+use parts::{MOST_KEYS, Portion};
 use search::{Goal, Search};
 
 /// With a `test`, no other test counts as a caller. With no `start`, it starts from all the
@@ -35,16 +35,22 @@ pub fn of_source<'p>(
         test.is_none_or(|it| it.id == lead.id || !is_test())
     };
     let calls = Calls::new(programs, is_wanted);
-    let (mut search, mut starts) = (Search::new(programs, &calls), Sites::default());
-    let from = match (start, test) {
-        (Some(start), _) => from_line(&mut search, start),
-        (None, Some(test)) => from_assertions(&mut search, test, &mut starts)?,
-        (None, None) => {
-            return Err(Diagnostic::error("a static slice needs somewhere to start")
-                .help("give a line with `--at FILE:LINE`, or name a test"));
+    let (mut depth, mut starts) = (MOST_KEYS, Sites::default());
+    let (search, from) = loop {
+        let mut search = Search::new(programs, &calls, depth);
+        let from = match (start, test) {
+            (Some(start), _) => from_line(&mut search, start),
+            (None, Some(test)) => from_assertions(&mut search, test, &mut starts)?,
+            (None, None) => {
+                return Err(Diagnostic::error("a static slice needs somewhere to start")
+                    .help("give a line with `--at FILE:LINE`, or name a test"));
+            }
+        };
+        if search.run() {
+            break (search, from);
         }
+        depth /= 2;
     };
-    search.run();
     let Search { sites, untraced, .. } = search;
     let mut slice =
         view::slice(programs, Found { kind: Kind::Static, from, sites, starts, untraced });
@@ -55,6 +61,10 @@ pub fn of_source<'p>(
         view::listed(unread.map(|it| it.name.to_owned()))
             .map(|names| format!("These have no graph, so they count as untraced code: {names}.")),
     );
+    slice.notes.extend((depth < MOST_KEYS).then(|| {
+        let merged = if depth == 0 { "a value's fields" } else { "the fields within a field" };
+        format!("It reaches so much code that {merged} count as one, which may make it larger.")
+    }));
     Ok(slice)
 }
 

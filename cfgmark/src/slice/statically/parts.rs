@@ -5,7 +5,7 @@ use cfgmark_flow::data::{Place, Position, Step, VariableId};
 use smallvec::SmallVec;
 
 /// Parts that lie deeper count as the one around them, so that recursion comes to an end.
-const MOST_KEYS: usize = 3;
+pub const MOST_KEYS: usize = 3;
 /// An index that is not a literal.
 const ANY: Key = Key(u64::MAX);
 
@@ -34,6 +34,16 @@ impl Portion {
 
     pub fn shallow() -> Portion {
         Portion { keys: Keys::new(), is_shallow: true }
+    }
+
+    /// The part around it that lies no more than `depth` steps in.
+    pub fn widened(self, depth: usize) -> Portion {
+        match self.keys.get(..depth) {
+            Some(keys) if depth < self.keys.len() => {
+                Portion { keys: keys.into(), is_shallow: false }
+            }
+            _ => self,
+        }
     }
 
     /// What matters of the part at `key`, if anything does.

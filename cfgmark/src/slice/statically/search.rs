@@ -19,6 +19,10 @@ use std::rc::Rc;
 
 ids! { pub InquiryId; }
 
+/// The work after which a search that tells parts apart gives up. Methods that share a name pass
+/// each other's fields round, and so can make every sequence of them.
+const MOST_TASKS: usize = 2_000_000;
+
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Goal {
     /// Whatever it is given, in any call.
@@ -65,6 +69,8 @@ enum Task {
 pub struct Search<'a, 'p> {
     pub programs: &'p Programs<'p>,
     pub calls: &'a Calls,
+    /// How many steps into a value its parts are told apart.
+    depth: usize,
     codes: FxHashMap<FunctionId, Rc<Code<'p>>>,
     inquiries: Table<InquiryId, Inquiry<'p>>,
     by_goal: FxHashMap<(FunctionId, Goal), InquiryId>,
@@ -76,12 +82,13 @@ pub struct Search<'a, 'p> {
 }
 
 impl<'a, 'p> Search<'a, 'p> {
-    pub fn new(programs: &'p Programs<'p>, calls: &'a Calls) -> Search<'a, 'p> {
+    pub fn new(programs: &'p Programs<'p>, calls: &'a Calls, depth: usize) -> Search<'a, 'p> {
         let (codes, inquiries, by_goal, asked, globals, tasks, sites, untraced) =
             Default::default();
         Search {
             programs,
             calls,
+            depth,
             codes,
             inquiries,
             by_goal,
@@ -93,8 +100,14 @@ impl<'a, 'p> Search<'a, 'p> {
         }
     }
 
-    pub fn run(&mut self) {
+    /// Whether it came to an end, as it always does at depth 0.
+    pub fn run(&mut self) -> bool {
+        let mut done = 0;
         while let Some(task) = self.tasks.pop_front() {
+            done += 1;
+            if self.depth > 0 && done + self.tasks.len() > MOST_TASKS {
+                return false;
+            }
             match task {
                 Task::Follow(at, point, want) => self.walk(at, point, want),
                 Task::Mark(at, op) => self.marked(at, op),
@@ -102,6 +115,7 @@ impl<'a, 'p> Search<'a, 'p> {
                 Task::Meet(callee, need, at, op) => self.meet(callee, need, at, op),
             }
         }
+        true
     }
 
     pub fn code(&self, at: InquiryId) -> Rc<Code<'p>> {
@@ -110,6 +124,11 @@ impl<'a, 'p> Search<'a, 'p> {
 
     /// `function` must have a program.
     pub fn inquire(&mut self, function: FunctionId, goal: Goal) -> InquiryId {
+        let goal = match goal {
+            Goal::Open => Goal::Open,
+            Goal::Result(portion) => Goal::Result(portion.widened(self.depth)),
+            Goal::Change(root, portion) => Goal::Change(root, portion.widened(self.depth)),
+        };
         if let Some(&known) = self.by_goal.get(&(function, goal.clone())) {
             return known;
         }
@@ -205,6 +224,7 @@ impl<'a, 'p> Search<'a, 'p> {
     }
 
     fn follow(&mut self, at: InquiryId, point: Point, want: Want) {
+        let want = Want { portion: want.portion.widened(self.depth), ..want };
         let inquiry = &mut self.inquiries[at];
         if !inquiry.code.defined.contains(&want.root) {
             self.reached_entry(at, want);
