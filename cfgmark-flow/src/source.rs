@@ -40,7 +40,8 @@ pub struct Source {
     line_starts: Vec<usize>,
     /// Where the tokens begin: after a byte order mark and a shebang line.
     code_start: usize,
-    is_ascii: bool,
+    /// For each line, whether its columns are bytes.
+    is_ascii: Vec<bool>,
 }
 
 impl Source {
@@ -51,7 +52,8 @@ impl Source {
         let shebang =
             text[bom..].strip_prefix("#!").is_some_and(|rest| !rest.trim_start().starts_with('['));
         let code_start = if shebang { *line_starts.get(1).unwrap_or(&text.len()) } else { bom };
-        Source { is_ascii: text.is_ascii(), text, line_starts, code_start }
+        let is_ascii = text.split('\n').map(str::is_ascii).collect();
+        Source { text, line_starts, code_start, is_ascii }
     }
 
     pub fn text(&self) -> &str {
@@ -140,9 +142,10 @@ impl Source {
     /// Only valid for spans from [`Source::tokens`], on the thread that made them.
     pub(crate) fn span(&self, span: proc_macro2::Span) -> Span {
         // `byte_range` keeps each answer in a tree, which takes a seventh of the time to read a file.
-        if self.is_ascii && self.code_start == 0 {
-            let offset = |it: proc_macro2::LineColumn| self.line_starts[it.line - 1] + it.column;
-            return Span { start: offset(span.start()), end: offset(span.end()) };
+        let ends = [span.start(), span.end()];
+        if self.code_start == 0 && ends.iter().all(|it| self.is_ascii[it.line - 1]) {
+            let [start, end] = ends.map(|it| self.line_starts[it.line - 1] + it.column);
+            return Span { start, end };
         }
         let range = span.byte_range();
         Span { start: range.start + self.code_start, end: range.end + self.code_start }
@@ -198,7 +201,7 @@ mod tests {
 
     #[test]
     fn a_token_has_its_bytes_as_its_span_in_any_text() {
-        for start in ["", "\u{feff}", "#!/bin/run\n", "// é\n", "\r\n\t"] {
+        for start in ["", "\u{feff}", "#!/bin/run\n", "// é\n", "/* é */", "\r\n\t"] {
             let source = Source::new(format!("{start}ab \"c\r\nd\"\n\n  (e\n)"));
             let spans = source.tokens().unwrap().into_iter().map(|it| source.span(it.span()));
             let texts: Vec<&str> = spans.map(|it| &source.text()[it.range()]).collect();

@@ -94,7 +94,7 @@ impl Part {
                 time(generate::modules(10, lines / 10 / MODULE_LINES, 4)?, &groups)
             }),
             Part::Tests => growth("20,000 tests", 20_000, |tests| {
-                let groups = [cold, reports, archive, accept_at_once, deep, diverted];
+                let groups = [cold, reports, archive, accept_at_once, diverted];
                 time(generate::modules(1, MODULES, tests / MODULES)?, &groups)
             }),
             Part::Markers => growth("10⁹ markers", 1_000_000_000, |markers| {
