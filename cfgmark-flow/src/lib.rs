@@ -34,4 +34,4 @@ pub use graph::{Graph, Link, Node, NodeKind, Outcome, Way};
 pub use ids::*;
 pub use outline::*;
 pub use runs::{Run, RunId};
-pub use source::{Position, Source, Span, spelling};
+pub use source::{Position, Source, Span, is_in_word, spelling, words_in};

@@ -5,6 +5,7 @@
 
 use crate::calls::{CallTree, Calls};
 use crate::diagnostic::Place;
+use crate::project::naming::last_part;
 use crate::project::{Function, FunctionId, Project};
 use crate::records::Recording;
 use cfgmark_flow::{CallSite, Decoder, Event, FunctionKind, Receiver};
@@ -74,10 +75,7 @@ impl CallGraph {
             project.functions().filter(|it| !it.marks().test_code).collect();
         let mut by_name = HashMap::<&str, Vec<Function>>::new();
         for &function in product.iter().filter(|it| it.code.kind == FunctionKind::Function) {
-            by_name
-                .entry(function.code.name.rsplit("::").next().unwrap_or_default())
-                .or_default()
-                .push(function);
+            by_name.entry(last_part(&function.code.name)).or_default().push(function);
         }
         let callers =
             product.par_iter().filter(|it| centre.is_some() || project.is_selected(it.file));
@@ -161,9 +159,9 @@ fn resolve<'p>(
     let parent = |it: Function| {
         path(it).rsplit_once("::").map(|(parent, _)| parent.to_owned()).unwrap_or_default()
     };
-    let last = |path: &str| path.rsplit("::").next().unwrap_or_default().to_owned();
-    let is_method =
-        |it: Function| !last(&parent(it)).starts_with(|it: char| it.is_lowercase() || it == '_');
+    let is_method = |it: Function| {
+        !last_part(&parent(it)).starts_with(|it: char| it.is_lowercase() || it == '_')
+    };
     let parts = segments(&site.callee);
     let Some(alike) = parts.last().and_then(|name| by_name.get(&**name)) else {
         return (Vec::new(), false);
@@ -175,7 +173,7 @@ fn resolve<'p>(
         among(&|it| {
             is_method(caller)
                 && it.file.package == caller.file.package
-                && last(&parent(it)) == last(&parent(caller))
+                && last_part(&parent(it)) == last_part(&parent(caller))
         })
     };
     let sure = match (site.receiver, &parts[..]) {

@@ -15,10 +15,7 @@ pub fn replace(
         if old.as_ref().is_some_and(|old| !old.is_file()) {
             return write(&mut std::fs::File::create(path)?);
         }
-        let directory = path.parent().unwrap_or(&path);
-        std::fs::create_dir_all(directory)?;
-        let draft =
-            tempfile::Builder::new().make_in(directory, |it| std::fs::File::create_new(it))?;
+        let draft = draft_beside(&path)?;
         let mut buffered = BufWriter::new(draft.as_file());
         write(&mut buffered)?;
         buffered.into_inner()?.sync_all()?;
@@ -31,14 +28,18 @@ pub fn replace(
 /// For cfgmark's own files, which need not outlast a power cut.
 pub fn replace_quickly(path: &Path, contents: &[u8]) -> Result<()> {
     let attempt = || -> std::io::Result<()> {
-        let directory = path.parent().unwrap_or(path);
-        std::fs::create_dir_all(directory)?;
-        let mut draft =
-            tempfile::Builder::new().make_in(directory, |it| std::fs::File::create_new(it))?;
+        let mut draft = draft_beside(path)?;
         draft.as_file_mut().write_all(contents)?;
         draft.persist(path).map(drop).map_err(|failure| failure.error)
     };
     attempt().with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// It has the permissions of any new file, where a temporary one would be private.
+fn draft_beside(path: &Path) -> std::io::Result<tempfile::NamedTempFile> {
+    let directory = path.parent().unwrap_or(path);
+    std::fs::create_dir_all(directory)?;
+    tempfile::Builder::new().make_in(directory, |it| std::fs::File::create_new(it))
 }
 
 /// The source files in one of rustc's `.d` files, the crate's root first.

@@ -41,6 +41,7 @@ mod slice;
 mod steps;
 mod story;
 mod study;
+mod terminal;
 mod words;
 
 pub use commands::main;

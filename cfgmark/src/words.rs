@@ -1,4 +1,4 @@
-//! A sentence with code in it.
+//! Sentences with code in them, and the small things that wording takes.
 
 use serde::{Serialize, Serializer};
 
@@ -110,6 +110,11 @@ pub fn likeliest<T: AsRef<str>>(wrong: &str, candidates: impl IntoIterator<Item 
         .filter(|(likeness, candidate)| *likeness >= 0.5 || is_part(candidate.as_ref()))
         .reduce(|best, next| if next.0 > best.0 { next } else { best })
         .map(|(_, candidate)| candidate)
+}
+
+/// With one space for each run of white space.
+pub fn one_line(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 /// `text`, cut to at most `width` characters.

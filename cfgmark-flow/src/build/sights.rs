@@ -10,7 +10,7 @@ use crate::data::{Shape as Fields, Signature, Ty};
 use crate::rewrite::{CALL, HELPERS, Probing, RUNTIME};
 use std::collections::HashMap;
 use syn::{Pat, Stmt};
-use variables::{Variable, can_be_shown, is_plain, is_scalar, name_of, variables, words};
+use variables::{Variable, can_be_shown, is_plain, is_scalar, name_of, variables};
 
 /// As a statement, a method of one of these names is taken to change its receiver and keep it.
 const CHANGERS: [&str; 18] = [
@@ -94,7 +94,9 @@ impl Context<'_> {
                     // What a `#[cfg]` hides may name a field that this build lacks.
                     let uses = text.split("self.").skip(1).filter(|_| !text.contains("cfg"));
                     let named = uses.filter_map(|it| {
-                        words(it).next().filter(|name| !it[name.len()..].starts_with('('))
+                        it.split(|it| !is_in_word(it))
+                            .next()
+                            .filter(|name| !it[name.len()..].starts_with('('))
                     });
                     let fields = named.filter(|&name| {
                         seen.insert(name)
@@ -112,8 +114,9 @@ impl Context<'_> {
             }
         }
         let (is_async, shows_result) = (declared.is_async, can_be_shown(&declared.returns));
-        self.sighting.has_unsafe = words(text).any(|word| word == "unsafe");
-        self.sighting.is_unsafe = words(text).take_while(|&it| it != "fn").any(|it| it == "unsafe");
+        self.sighting.has_unsafe = words_in(text).any(|word| word == "unsafe");
+        self.sighting.is_unsafe =
+            words_in(text).take_while(|&it| it != "fn").any(|it| it == "unsafe");
         self.sighting.next = Sights { is_async, shows_result, arguments, ..Sights::default() };
     }
 
@@ -298,7 +301,7 @@ impl Builder<'_, '_> {
                 continue;
             }
             let text = &source.text()[self.extent(operand).range()];
-            bound.retain(|it| words(text).all(|word| word != it.name.trim_start_matches("r#")));
+            bound.retain(|it| words_in(text).all(|word| word != it.name.trim_start_matches("r#")));
             if let Expr::Let(it) = operand {
                 bound.extend(variables(source, &it.pat, false));
             }
@@ -325,7 +328,7 @@ impl Builder<'_, '_> {
     fn can_suspend_in(&self, code: Span) -> bool {
         let text = &self.context.source.text()[code.range()];
         let is_unknown = |(at, _): (usize, &str)| {
-            let name = words(&text[..at]).next_back().filter(|it| text[..at].ends_with(it));
+            let name = text[..at].rsplit(|it| !is_in_word(it)).next();
             name.is_some_and(|it| {
                 macros::known(it).is_none() || self.context.local_macros.contains(it)
             })

@@ -150,10 +150,9 @@ impl Builder<'_, '_> {
         let mut names = Names(Vec::new());
         syn::visit::Visit::visit_pat(&mut names, &arm.pat);
         let body = &self.context.source.text()[self.extent(&arm.body).range()];
-        let mut words = body.split(|it: char| !it.is_alphanumeric() && it != '_');
         !names.0.is_empty()
             && !binds_anything(&arm.pat)
-            && words.any(|word| names.0.iter().any(|name| name == word))
+            && words_in(body).any(|word| names.0.iter().any(|name| name == word))
     }
 }
 

@@ -5,6 +5,7 @@
 //! alone, and nothing here depends on another file.
 
 mod declarations;
+mod operands;
 
 pub use declarations::{Declarations, Name, Shape, Signature, Ty};
 

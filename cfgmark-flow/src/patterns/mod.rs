@@ -4,7 +4,7 @@ mod feasible;
 
 pub use feasible::can_fail_at;
 
-use crate::{Source, Span};
+use crate::{Source, Span, words_in};
 use syn::Pat;
 use syn::spanned::Spanned;
 
@@ -49,9 +49,8 @@ impl Node {
     /// Nothing if a copy of the pattern might not mean the same.
     pub fn read(source: &Source, pattern: &Pat) -> Option<Node> {
         let written = &source.text()[source.span(pattern.span()).range()];
-        let mut words = written.split(|it: char| !it.is_alphanumeric() && it != '_');
         let is_odd = written.contains(['$', '#']) && !written.contains(['\'', '"'])
-            || words.any(|it| LATE_KEYWORDS.contains(&it));
+            || words_in(written).any(|it| LATE_KEYWORDS.contains(&it));
         Node::of(source, pattern).filter(|_| !is_odd)
     }
 

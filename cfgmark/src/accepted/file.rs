@@ -147,7 +147,7 @@ fn test(text: &str, steps: usize) -> Option<(TestKey, Course)> {
         counts: counts.collect::<Option<_>>()?,
         order: u32::from_str_radix(order, 16).ok()?,
     };
-    Some((TestKey(super::one_line(name)), course))
+    Some((TestKey(crate::words::one_line(name)), course))
 }
 
 #[test]

@@ -15,6 +15,7 @@ pub use observe::Observation;
 pub use update::Update;
 
 use crate::project::{Function, Project, Suite};
+use crate::words::one_line;
 use cfgmark_flow::{Flow, LinkId, Way};
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -81,10 +82,6 @@ impl Shape {
 /// Unlike its short name, this stays the same when another function is added.
 fn full_name(project: &Project, function: Function) -> String {
     one_line(&(project.prefix(function.file) + &function.code.long_name))
-}
-
-fn one_line(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 impl TestKey {

@@ -1,12 +1,14 @@
 //! `cfgmark accept`.
 
+use super::Exit;
+use super::output::{Format, Output};
 use super::running::Running;
-use super::{Exit, Format, Output, say};
 use crate::accepted::{Accepted, Observation};
 use crate::config::Config;
 use crate::diagnostic::Diagnostic;
 use crate::render;
 use crate::run::Invocation;
+use crate::terminal::say;
 use anyhow::Result;
 
 /// Keep the paths that passing tests take now, in cfgmark.paths, as their intents
@@ -81,7 +83,7 @@ impl Accept {
             Format::Json => render::json(out, &update),
         })?;
         if update.file_changes && !self.dry_run {
-            super::say("Next: commit the file. `cfgmark test` then holds each test to its path.");
+            say("Next: commit the file. `cfgmark test` then holds each test to its path.");
         }
         Ok(exit.max(if update.file_changes && self.dry_run { Exit::Findings } else { Exit::Clean }))
     }

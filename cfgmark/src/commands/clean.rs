@@ -1,9 +1,10 @@
 //! `cfgmark clean`.
 
-use super::{Exit, say, waiting};
+use super::Exit;
 use crate::project::Workspace;
 use crate::project::selection::Selection;
 use crate::records::Store;
+use crate::terminal::{say, waiting};
 use anyhow::Result;
 
 /// Remove every record of the workspace

@@ -1,6 +1,7 @@
 //! `cfgmark completions`.
 
-use super::{Cli, Exit, emit_exact};
+use super::output::emit_exact;
+use super::{Cli, Exit};
 use crate::criteria;
 use anyhow::Result;
 use clap::builder::PossibleValuesParser;

@@ -4,6 +4,7 @@ use crate::config::Config;
 use crate::deep::{self, Build, Request};
 use crate::project::Project;
 use crate::project::selection::Selection;
+use crate::terminal::say;
 use anyhow::Result;
 use std::time::Duration;
 
@@ -30,7 +31,7 @@ impl Deeper {
         let plain = Request::new(project, config, narrowed.as_ref().unwrap_or(&self.selection));
         let patience = Some(Duration::from_secs(self.timeout));
         let result = then(&Request { shows_values, patience, ..plain }.build()?)?;
-        super::say("");
+        say("");
         Ok(result)
     }
 }

@@ -1,7 +1,8 @@
 //! `cfgmark divert`.
 
+use super::output::{Format, Output, annotate};
 use super::running::Running;
-use super::{Exit, Format, Output, annotate, in_github_actions, read_project, read_records, say};
+use super::{Exit, read_project, read_records};
 use crate::changes::Changes;
 use crate::config::Config;
 use crate::diagnostic::{Diagnostic, Severity};
@@ -9,6 +10,7 @@ use crate::divert::{self, Job, model::Findings};
 use crate::project::Workspace;
 use crate::render;
 use crate::render::report::{annotations, repository::Repository};
+use crate::terminal::{in_github_actions, say};
 use anyhow::Result;
 use std::time::Instant;
 

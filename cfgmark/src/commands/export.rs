@@ -1,9 +1,10 @@
 //! `cfgmark export`.
 
-use super::{Exit, read_project, report, say, waiting};
+use super::{Exit, read_project, report};
 use crate::project::Project;
 use crate::project::selection::Selection;
 use crate::records::{self, Choice, Store, archive};
+use crate::terminal::{say, waiting};
 use crate::words::count;
 use anyhow::Result;
 use std::path::{Path, PathBuf};

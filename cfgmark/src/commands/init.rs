@@ -1,10 +1,11 @@
 //! `cfgmark init`.
 
-use super::{Exit, read_project, say};
+use super::{Exit, read_project};
 use crate::diagnostic::Diagnostic;
 use crate::manifest::Manifest;
 use crate::project::Package;
 use crate::project::selection::Selection;
+use crate::terminal::say;
 use anyhow::Result;
 use cfgmark_flow::relative_path;
 use std::collections::BTreeMap;

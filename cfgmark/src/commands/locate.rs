@@ -1,13 +1,15 @@
 //! `cfgmark locate`.
 
+use super::Exit;
+use super::output::Output;
 use super::running::Running;
-use super::{Exit, Output, say};
 use crate::config::Config;
 use crate::diagnostic::Diagnostic;
 use crate::divert::Survey;
 use crate::locate::Job;
 use crate::render;
 use crate::run::Invocation;
+use crate::terminal::say;
 use anyhow::Result;
 use std::time::Duration;
 

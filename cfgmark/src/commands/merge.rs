@@ -1,9 +1,10 @@
 //! `cfgmark merge`.
 
-use super::{Exit, read_project, say, waiting};
+use super::{Exit, read_project};
 use crate::diagnostic::Diagnostic;
 use crate::project::selection::Selection;
 use crate::records::{Session, Snapshot, Store, archive};
+use crate::terminal::{say, waiting};
 use crate::words::count;
 use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;

@@ -11,6 +11,7 @@ mod graph;
 mod init;
 mod locate;
 mod merge;
+mod output;
 mod paths;
 mod report;
 mod running;
@@ -20,19 +21,19 @@ mod test;
 mod trace;
 mod who;
 
+pub use crate::terminal::progress;
+
 use crate::config::Config;
 use crate::criteria;
 use crate::diagnostic::Diagnostic;
 use crate::project::selection::Selection;
 use crate::project::{Project, Workspace};
 use crate::records::{self, Recording, Store};
-use crate::render::report::annotations::{defused, defused_in};
+use crate::terminal::{say, waiting};
 use anyhow::Result;
 use cfgmark_flow::Depth;
 use clap::{Parser, Subcommand};
 use std::ffi::OsString;
-use std::io::{self, BufWriter, IsTerminal, Write};
-use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 /// Path testing for Rust: finds tests that get the right answer by the wrong path.
@@ -83,23 +84,6 @@ enum Exit {
     Findings = 1,
     NotDone = 2,
     TestsFailed = 3,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-enum Format {
-    Text,
-    Json,
-}
-
-/// How and where results are written. `F` must have a format named `text`.
-#[derive(clap::Args)]
-struct Output<F: clap::ValueEnum + Send + Sync + 'static> {
-    /// How to print it
-    #[arg(long, value_enum, default_value = "text")]
-    format: F,
-    /// Write to this file, in the format that its extension names if `--format` is not given
-    #[arg(short = 'o', long = "output", value_name = "PATH")]
-    file: Option<PathBuf>,
 }
 
 /// Flags that change what the criteria require.
@@ -184,29 +168,6 @@ fn read_records(project: &Project) -> Recording {
     Recording::new(records::choose(project, stored), warnings)
 }
 
-impl<F: clap::ValueEnum + Copy + Send + Sync> Output<F> {
-    fn emit(&self, write: impl FnOnce(&mut dyn Write, F) -> io::Result<()>) -> Result<()> {
-        let (file, write) = (self.file.as_deref(), |out: &mut dyn Write| write(out, self.format));
-        match &*name_of(&self.format) {
-            "text" => emit_text(file, write),
-            format => emit_format(format, file, write),
-        }
-    }
-
-    /// The same for a command that has a page.
-    fn emit_or_page(
-        &self,
-        workspace: &Workspace,
-        command: &str,
-        write: impl FnOnce(&mut dyn Write, F) -> io::Result<()>,
-    ) -> Result<()> {
-        if name_of(&self.format) != "html" {
-            return self.emit(write);
-        }
-        emit_page(self.file.as_deref(), workspace, command, |out| write(out, self.format))
-    }
-}
-
 impl Bounds {
     /// The workspace's settings, with these flags on top.
     fn config(&self, project: &Project) -> Result<Config> {
@@ -216,116 +177,6 @@ impl Bounds {
             errors_apart: self.errors_apart || config.errors_apart,
             ..config
         })
-    }
-}
-
-/// Tells the user something that is not a result.
-fn say(message: impl std::fmt::Display) {
-    let message = message.to_string();
-    let message = if in_github_actions() { defused(&message) } else { message };
-    let _ = writeln!(anstream::stderr(), "{message}");
-}
-
-fn in_github_actions() -> bool {
-    std::env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true")
-}
-
-/// GitHub reads commands from both streams, and this one is neither a format nor sent to a file.
-fn annotate(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) {
-    let _ = print(io::stderr().lock(), write);
-}
-
-/// A line in the style of cargo's own.
-pub fn progress(verb: &str, detail: String) {
-    let style = anstyle::AnsiColor::Cyan.on_default().bold();
-    say(format!("{style}{verb:>12}{style:#} {detail}"));
-}
-
-pub fn waiting() {
-    progress("Blocking", "until another cfgmark in this workspace is done".to_owned());
-}
-
-/// Writes text that people read to `file`, or else to standard output, where it must give no orders
-/// to a CI job.
-fn emit_text(
-    file: Option<&Path>,
-    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-) -> Result<()> {
-    if let Some(file) = file {
-        return crate::files::replace(file, |out| {
-            let mut coloured = Vec::new();
-            write(&mut coloured)?;
-            anstream::adapter::strip_bytes(&coloured).try_for_each(|plain| out.write_all(plain))
-        });
-    }
-    print(anstream::stdout().lock(), |out| {
-        if !in_github_actions() {
-            return write(out);
-        }
-        let mut text = Vec::new();
-        write(&mut text)?;
-        out.write_all(defused(&String::from_utf8_lossy(&text)).as_bytes())
-    })
-}
-
-/// The same for a format that programs read.
-fn emit_format(
-    format: &str,
-    file: Option<&Path>,
-    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-) -> Result<()> {
-    if file.is_some() || !in_github_actions() {
-        return emit_exact(file, write);
-    }
-    emit_exact(None, |out| {
-        let mut text = Vec::new();
-        write(&mut text)?;
-        out.write_all(defused_in(format, &String::from_utf8_lossy(&text)).as_bytes())
-    })
-}
-
-fn name_of(format: &impl clap::ValueEnum) -> String {
-    format.to_possible_value().map(|it| it.get_name().to_owned()).unwrap_or_default()
-}
-
-/// The same for what must arrive byte for byte.
-fn emit_exact(
-    file: Option<&Path>,
-    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-) -> Result<()> {
-    match file {
-        Some(file) => crate::files::replace(file, write),
-        None => print(io::stdout().lock(), write),
-    }
-}
-
-/// The same for a page, which nobody can read in a terminal.
-fn emit_page(
-    file: Option<&Path>,
-    workspace: &Workspace,
-    command: &str,
-    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-) -> Result<()> {
-    if file.is_some() || !io::stdout().is_terminal() {
-        return emit_format("html", file, write);
-    }
-    let path = page_path(workspace, command);
-    emit_format("html", Some(&path), write).map(|()| progress("Wrote", path.display().to_string()))
-}
-
-/// Where a command's page goes if it needs a file and the user names none.
-fn page_path(workspace: &Workspace, command: &str) -> PathBuf {
-    workspace.build_dir.join(format!("cfgmark/{command}.html"))
-}
-
-/// The reader may stop when it likes.
-fn print(out: impl Write, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
-    let mut out = BufWriter::with_capacity(1 << 16, out);
-    match write(&mut out).and_then(|()| out.flush()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            Err(anyhow::Error::new(error).context("cannot write the results"))
-        }
-        _ => Ok(()),
     }
 }
 

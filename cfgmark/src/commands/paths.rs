@@ -1,6 +1,7 @@
 //! `cfgmark paths`.
 
-use super::{Bounds, Exit, Format, Output, criteria_help, read_project_with_data, say};
+use super::output::{Format, Output};
+use super::{Bounds, Exit, criteria_help, read_project_with_data};
 use crate::criteria::Reach;
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::followed::Followed;
@@ -8,6 +9,7 @@ use crate::project::selection::Selection;
 use crate::render;
 use crate::required::{Asked, Required};
 use crate::study::Rules;
+use crate::terminal::say;
 use anyhow::Result;
 
 /// List what a criterion requires of a function, and a few paths that cover it all

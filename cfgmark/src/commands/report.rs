@@ -17,6 +17,7 @@ use crate::project::selection::Selection;
 use crate::project::{Function, Project, Workspace};
 use crate::records::Recording;
 use crate::render::report::Length;
+use crate::terminal::say;
 use crate::{divert, report};
 use anyhow::Result;
 use cfgmark_flow::Depth;
@@ -144,7 +145,7 @@ impl Options {
             followed: None,
         };
         if recording.runs.is_empty() {
-            recording.warnings.iter().for_each(|warning| super::say(warning.render()));
+            recording.warnings.iter().for_each(|warning| say(warning.render()));
             return Err(why_no_records(project).into());
         }
         if let Some(function) = request.functions.iter().find(|it| !recording.traces(**it)) {

@@ -1,12 +1,13 @@
 //! The flags and steps that the commands which run tests share.
 
-use super::{Exit, progress, read_project, waiting};
+use super::{Exit, read_project};
 use crate::config::Config;
 use crate::diagnostic::Diagnostic;
 use crate::project::Project;
 use crate::project::selection::{Flags, Selection};
 use crate::records::{self, Choice, Lock, Recording, Store};
 use crate::run::{Driver, Invocation, Purpose, Toolchain};
+use crate::terminal::{progress, waiting};
 use anyhow::Result;
 use std::ffi::OsString;
 use std::process::ExitStatus;

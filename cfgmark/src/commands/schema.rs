@@ -1,6 +1,7 @@
 //! `cfgmark schema`.
 
-use super::{Exit, emit_exact};
+use super::Exit;
+use super::output::emit_exact;
 use anyhow::Result;
 
 /// Print the JSON Schema of what `--format json` gives

@@ -1,8 +1,9 @@
 //! `cfgmark test`.
 
 use super::running::{NextestFlags, Running};
-use super::{Exit, export, report, say};
+use super::{Exit, export, report};
 use crate::records::Recording;
+use crate::terminal::say;
 use anyhow::Result;
 use std::path::PathBuf;
 

@@ -1,13 +1,15 @@
 //! `cfgmark who`.
 
+use super::output::{Format, Output};
 use super::report::why_no_records;
-use super::{Exit, Format, Output, read_project, read_records, say};
+use super::{Exit, read_project, read_records};
 use crate::config::Config;
 use crate::diagnostic::Diagnostic;
 use crate::project::selection::Selection;
 use crate::project::{File, Project};
 use crate::render;
 use crate::report::runners;
+use crate::terminal::say;
 use crate::words::likeliest;
 use anyhow::Result;
 use std::collections::BTreeSet;

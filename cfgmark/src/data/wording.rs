@@ -4,7 +4,7 @@ use super::{Definition, Kind};
 use crate::steps::Steps;
 use crate::words::Words;
 use cfgmark_flow::data::{Action, Op};
-use cfgmark_flow::{Event, Flow, Source, Span, Way};
+use cfgmark_flow::{Event, Flow, Source, Span, Way, is_in_word};
 
 /// Code is cut to this many characters, of which half may come before what it is about. Spaces do
 /// not count, so that the text of a justification holds for any layout.
@@ -78,7 +78,6 @@ pub fn code(flow: &Flow, source: &Source, op: &Op, span: Span) -> String {
     let mut start = 0;
     if passed > WIDEST / 2 && width(all) > WIDEST {
         let mut lead = marks.clone().skip(passed - WIDEST / 2).take(WIDEST / 2 + 1);
-        let is_in_word = |it: char| it.is_alphanumeric() || it == '_';
         let starts_word =
             |&at: &usize| all[at..].starts_with(is_in_word) && !all[..at].ends_with(is_in_word);
         start = lead.clone().find(starts_word).or(lead.next()).unwrap_or(0);

@@ -86,7 +86,7 @@ impl<'p> Request<'p> {
             shows_values: false,
             patience: None,
             most_bytes: MOST_BYTES,
-            progress: &crate::commands::progress,
+            progress: &crate::terminal::progress,
         }
     }
 
@@ -108,7 +108,7 @@ impl<'p> Request<'p> {
         }
         let toolchain = &Toolchain::find(selection)?;
         let store = &Store::of(&project.workspace);
-        let lock = store.lock_deep(crate::commands::waiting)?;
+        let lock = store.lock_deep(crate::terminal::waiting)?;
         let own = Flags::default()
             .values("--profile", &selection.build.profile)
             .switch("--tests", selection.targets.is_default());

@@ -23,7 +23,7 @@ pub fn narrowed(project: &Project, selection: &Selection, name: &str) -> Selecti
         let guess = unknown.notes.first().map(|it| format!("; {}", it.text)).unwrap_or_default();
         let what =
             format!("for `{name}` among tests that macros write, since the source has none{guess}");
-        crate::commands::progress("Looking", what);
+        crate::terminal::progress("Looking", what);
     }
     let found = names.pick(name).unwrap_or_default();
     let [Candidate { value: only, .. }] = found[..] else { return selection };

@@ -7,7 +7,7 @@ use crate::calls::OwnerId;
 use crate::harness::{Outcome, Panic};
 use crate::intent::{self, Verdict};
 use crate::project::{Function, Suite};
-use crate::words::{Words, count};
+use crate::words::{Words, count, one_line};
 use anyhow::Result;
 use cfgmark_flow::{Id, Table, ids};
 use fixedbitset::FixedBitSet;
@@ -143,8 +143,7 @@ impl Failure {
     pub fn words(&self) -> String {
         match self {
             Failure::Panicked(Panic { file, line, message, .. }) => {
-                let message = Vec::from_iter(message.split_whitespace()).join(" ");
-                format!("panicked at {file}:{line}: {message}")
+                format!("panicked at {file}:{line}: {}", one_line(message))
             }
             Failure::Aborted(words) if words.is_empty() => "ended its process".to_owned(),
             Failure::Aborted(words) => format!("ended its process: {words}"),

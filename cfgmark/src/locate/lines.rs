@@ -2,7 +2,6 @@
 
 use crate::project::Function;
 use crate::replay::Program;
-use crate::slice;
 use cfgmark_flow::data::{Action, Data, Op, OpId, Origin, Predicate, VariableId};
 use cfgmark_flow::{Event, Fingerprint, Flow, Source, Span, Table};
 use rustc_hash::FxHashSet;
@@ -66,12 +65,12 @@ pub fn at_work(program: &Program, op: OpId, outcome: Option<Event>) -> Vec<Line>
     let &Program { function, flow, data, .. } = program;
     let mut events = vec![Event::Op(op)];
     // Reads, operators and constructors leave no step in a replay, so they count with what uses them.
-    let mut wanted = slice::operands(&data.ops[op].action);
+    let mut wanted = data.ops[op].action.operands();
     for (id, earlier) in data.ops_within(program.body).rev().skip_while(|it| it.0 >= op) {
         let is_silent = !matches!(earlier.action, Action::Call(_) | Action::Bind(_));
-        let made = slice::made(&earlier.action);
+        let made = earlier.action.made();
         if is_silent && wanted.iter().any(|it| Some(it.root) == made) {
-            wanted.extend(slice::operands(&earlier.action));
+            wanted.extend(earlier.action.operands());
             events.push(Event::Op(id));
         }
     }
@@ -102,11 +101,11 @@ pub fn work(data: &Data) -> Table<OpId, u32> {
     let given = data.bodies.rows().iter().flat_map(|it| it.arguments.iter().copied());
     let made = data.ops.rows().iter().filter_map(|op| match &op.action {
         Action::Write { to, .. } => Some(to.root),
-        action => slice::made(action),
+        action => action.made(),
     });
     given.chain(made).for_each(|it| is_constant[it] = false);
     let each = data.ops.rows().iter().map(|Op { action, .. }| {
-        let constants = slice::operands(action).iter().filter(|it| is_constant[it.root]).count();
+        let constants = action.operands().iter().filter(|it| is_constant[it.root]).count();
         let is_work = matches!(
             action,
             Action::Compute { .. } | Action::Call(_) | Action::Test(_) | Action::Opaque { .. }

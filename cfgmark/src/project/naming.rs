@@ -31,10 +31,7 @@ impl<T, R: Ord> Names<T, R> {
         let mut by_last_part = HashMap::<_, Vec<_>>::new();
         for (index, candidate) in candidates.iter_mut().enumerate() {
             candidate.names.iter_mut().for_each(|name| *name = tidy(name));
-            by_last_part
-                .entry(last_parts(&candidate.names[0], 1).to_owned())
-                .or_default()
-                .push(index);
+            by_last_part.entry(last_part(&candidate.names[0]).to_owned()).or_default().push(index);
         }
         Names { noun, candidates, by_last_part }
     }
@@ -92,7 +89,7 @@ impl<T, R: Ord> Names<T, R> {
             Some(rest) => full.split_once("::").is_some_and(|(_, path)| path == rest),
             None => full.strip_suffix(suffix).is_some_and(|it| it.is_empty() || it.ends_with("::")),
         };
-        let alike = self.by_last_part.get(last_parts(name, 1)).into_iter().flatten();
+        let alike = self.by_last_part.get(last_part(name)).into_iter().flatten();
         let alike = alike.map(|&index| &self.candidates[index]);
         // A whole path must be able to pick, even if it is also the end of a longer one.
         let whole: Vec<_> =
@@ -143,6 +140,11 @@ fn tidy(name: &str) -> String {
 /// the source may have one anywhere.
 pub fn unraw(name: &str) -> String {
     name.trim_start_matches("r#").replace("::r#", "::")
+}
+
+/// `pop`, of `stack::Stack::pop`.
+pub fn last_part(name: &str) -> &str {
+    last_parts(name, 1)
 }
 
 fn last_parts(name: &str, parts: usize) -> &str {

@@ -50,12 +50,7 @@ pub fn write(out: &mut dyn Write, update: &Update, dry_run: bool) -> Result<()> 
 }
 
 fn section(out: &mut dyn Write, title: &str, rows: impl Iterator<Item = Vec<Cell>>) -> Result<()> {
-    let (mut rows, mut table) = (rows.peekable(), Table::default());
-    if rows.peek().is_some() {
-        rows.for_each(|row| table.row(row));
-        writeln!(out, "{HEADING}{title}{HEADING:#}")?;
-        table.write(out, 2)?;
-        writeln!(out)?;
-    }
-    Ok(())
+    let mut table = Table::default();
+    rows.for_each(|row| table.row(row));
+    table.write_section(out, title)
 }

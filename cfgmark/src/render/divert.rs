@@ -35,7 +35,7 @@ pub fn text(out: &mut dyn Write, findings: &Findings, in_full: bool) -> Result<(
             table.row([Cell::default(), Cell::left(format!("  justified: {reason}"))])
         });
     }
-    section(out, "Each test's answer", &table)?;
+    table.write_section(out, "Each test's answer")?;
 
     let (mut table, mut reasons) = (Table::default(), BTreeMap::<&str, usize>::new());
     for it in not_diverted {
@@ -50,7 +50,7 @@ pub fn text(out: &mut dyn Write, findings: &Findings, in_full: bool) -> Result<(
         table.row([Cell::right(count(places, "place")), Cell::left(reason)])
     });
     (!reasons.is_empty()).then(|| table.row([Cell::left("`--full` lists them").styled(FAINT)]));
-    section(out, "Not diverted", &table)?;
+    table.write_section(out, "Not diverted")?;
     if !no_evidence.is_empty() {
         writeln!(
             out,
@@ -64,7 +64,7 @@ pub fn text(out: &mut dyn Write, findings: &Findings, in_full: bool) -> Result<(
         let outdated = count(findings.outdated, "kept verdict");
         table.row([Cell::left(format!("{outdated}; run `cfgmark divert` again"))]);
     }
-    section(out, "Out of date, and left out", &table)?;
+    table.write_section(out, "Out of date, and left out")?;
     if let Some(first) = diversions.iter().find(|it| it.result == Verdict::Unnoticed) {
         let comment = format!("// cfgmark: justified(divert: {}): REASON", first.step.plain());
         writeln!(
@@ -95,15 +95,6 @@ pub fn messages(findings: &Findings, in_full: bool) -> Vec<Diagnostic> {
     };
     let found = unnoticed.chunk_by(alike).map(|it| finding(it, findings.filtered, in_full));
     found.chain(findings.problems.iter().cloned()).collect()
-}
-
-fn section(out: &mut dyn Write, title: &str, table: &Table) -> Result<()> {
-    if table.is_empty() {
-        return Ok(());
-    }
-    writeln!(out, "{HEADING}{title}{HEADING:#}")?;
-    table.write(out, 2)?;
-    writeln!(out)
 }
 
 /// One step, with the other ways that the same tests pass on.

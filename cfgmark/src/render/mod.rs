@@ -42,6 +42,11 @@ fn visible(text: &str) -> Cow<'_, str> {
     text.chars().map(shown).collect()
 }
 
+/// The same for each of `lines`, with a line break between them.
+fn visible_lines(lines: &[String]) -> String {
+    lines.iter().map(|line| visible(line)).collect::<Vec<_>>().join("\n")
+}
+
 /// The lines of a message as a terminal shows it, with no colours.
 fn plain_lines(diagnostic: &Diagnostic) -> Vec<String> {
     let text = anstream::adapter::strip_str(&diagnostic.render()).to_string();

@@ -1,5 +1,6 @@
 //! Columns of text, padded to line up.
 
+use super::{HEADING, visible};
 use anstyle::Style;
 use std::io::{self, Write};
 
@@ -17,7 +18,7 @@ pub struct Cell {
 
 impl Cell {
     pub fn left(text: impl ToString) -> Cell {
-        Cell { text: super::visible(&text.to_string()).into_owned(), ..Cell::default() }
+        Cell { text: visible(&text.to_string()).into_owned(), ..Cell::default() }
     }
 
     pub fn right(text: impl ToString) -> Cell {
@@ -36,11 +37,21 @@ impl Table {
     }
 
     pub fn heading(&mut self, cells: impl IntoIterator<Item = Cell>) {
-        self.row(cells.into_iter().map(|cell| cell.styled(super::HEADING)));
+        self.row(cells.into_iter().map(|cell| cell.styled(HEADING)));
     }
 
     pub fn is_empty(&self) -> bool {
         self.rows.is_empty()
+    }
+
+    /// Under a title and before an empty line. A table with no rows writes nothing.
+    pub fn write_section(&self, out: &mut dyn Write, title: &str) -> io::Result<()> {
+        if self.is_empty() {
+            return Ok(());
+        }
+        writeln!(out, "{HEADING}{title}{HEADING:#}")?;
+        self.write(out, 2)?;
+        writeln!(out)
     }
 
     pub fn write(&self, out: &mut dyn Write, indent: usize) -> io::Result<()> {

@@ -244,7 +244,7 @@ impl<'p> Program<'p> {
         let text = &self.function.file.text.source.text()[self.data.ops[op].span.range()];
         let path = text.split_once('!')?.0;
         let name = path.rsplit(':').next()?.trim();
-        name.chars().all(|it| it.is_alphanumeric() || it == '_').then_some(name)
+        name.chars().all(cfgmark_flow::is_in_word).then_some(name)
     }
 
     /// That of the function itself, and not of a closure.

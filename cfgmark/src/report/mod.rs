@@ -17,6 +17,7 @@ use crate::criteria::Criterion;
 use crate::diagnostic::Diagnostic;
 use crate::followed::Followed;
 use crate::intent::{self, Test};
+use crate::project::naming::last_part;
 use crate::project::{Function, Project, Suite, SuiteName};
 use crate::records::{Evidence, Recording};
 use crate::study::Rules;
@@ -68,8 +69,7 @@ pub fn build(
     if let Some(part) =
         request.filter.filter(|_| !tests.iter().any(|it| is_kept(it.suite, &it.name)))
     {
-        let guess =
-            likeliest(part, tests.iter().map(|it| it.name.rsplit("::").next().unwrap_or_default()));
+        let guess = likeliest(part, tests.iter().map(|it| last_part(&it.name)));
         let error = Diagnostic::error(format!("no recorded test has `{part}` in its name"));
         return Err(error.suggest(guess));
     }

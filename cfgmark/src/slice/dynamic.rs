@@ -4,7 +4,7 @@ use super::Sites;
 use super::counts::Counter;
 use super::model::{Kind, Line, Origin, Slice, What};
 use super::phases::{self, Recorder, Scope};
-use super::start::{Start, made};
+use super::start::Start;
 use super::view::{self, Found};
 use crate::deep::{CallNumber, Ending, Omissions, TestRun};
 use crate::diagnostic::Diagnostic;
@@ -253,7 +253,7 @@ impl<'p> LineWatch<'_, 'p> {
         let is_used_up = match action {
             Action::Call(call) => self.start.results.contains(&call.to),
             Action::Inspect(_) => self.start.ops.len() == 1,
-            _ => made(action).is_none(),
+            _ => action.made().is_none(),
         };
         if is_used_up && self.start.variable.is_none() && self.is_wanted(frame) {
             self.roots.push(world.inputs(frame, op));
@@ -264,7 +264,7 @@ impl<'p> LineWatch<'_, 'p> {
         if !self.is_wanted(frame) {
             return;
         }
-        let result = made(&frame.program.data.ops[op].action);
+        let result = frame.program.data.ops[op].action.made();
         let value = match (&self.start.variable, result) {
             (Some((_, place)), _) => {
                 self.roots.clear();

@@ -13,7 +13,7 @@ mod view;
 
 pub use dynamic::{Question, of_run};
 pub use phases::{Focus, Scope};
-pub use start::{Start, made, operands};
+pub use start::Start;
 pub use statically::of_source;
 pub use view::page;
 

@@ -179,13 +179,13 @@ fn ops_to_start_from(program: &Program) -> impl Iterator<Item = OpId> {
 fn results(program: &Program, ops: &[OpId]) -> FxHashSet<VariableId> {
     let data = program.data;
     let used_by = |ops: &mut dyn Iterator<Item = OpId>| -> FxHashSet<VariableId> {
-        ops.flat_map(|op| operands(&data.ops[op].action)).map(|it| it.root).collect()
+        ops.flat_map(|op| data.ops[op].action.operands()).map(|it| it.root).collect()
     };
     let here = used_by(&mut ops.iter().copied());
     let anywhere = used_by(&mut data.ops_within(program.body).map(|it| it.0));
     let mut results = FxHashSet::default();
     for op in ops.iter().map(|&it| &data.ops[it]) {
-        let Some(to) = made(&op.action) else { continue };
+        let Some(to) = op.action.made() else { continue };
         // The message of an assertion has no bearing on it.
         let is_message = op.is_unseen && matches!(op.action, Action::Compute { .. });
         if !here.contains(&to) && (anywhere.contains(&to) || !is_message) {
@@ -196,48 +196,4 @@ fn results(program: &Program, ops: &[OpId]) -> FxHashSet<VariableId> {
         }
     }
     results
-}
-
-/// The temporary that it makes, or the variable that a pattern binds.
-pub fn made(action: &Action) -> Option<VariableId> {
-    match action {
-        Action::Read { to, .. }
-        | Action::Borrow { to, .. }
-        | Action::Bind(Binding { to, .. })
-        | Action::Compute { to, .. }
-        | Action::Build { to, .. }
-        | Action::Call(Call { to, .. })
-        | Action::Closure { to, .. }
-        | Action::Opaque { to, .. } => Some(*to),
-        _ => None,
-    }
-}
-
-/// All that it reads, with the indexes on the way to any place.
-pub fn operands(action: &Action) -> Vec<Place> {
-    let whole = |all: &[VariableId]| all.iter().map(|&it| Place::of(it)).collect::<Vec<_>>();
-    let mut places = match action {
-        Action::Read { from, .. }
-        | Action::Borrow { of: from, .. }
-        | Action::Inspect(from)
-        | Action::Bind(Binding { from, .. }) => vec![from.clone()],
-        Action::Write { to, from, .. } => indexes(to).chain([*from]).map(Place::of).collect(),
-        Action::Compute { from, .. } | Action::Check(from) => whole(from),
-        Action::Build { parts, rest, .. } => {
-            parts.iter().map(|it| it.value).chain(*rest).map(Place::of).collect()
-        }
-        Action::Call(call) => {
-            call.callee.place().cloned().into_iter().chain(whole(&call.arguments)).collect()
-        }
-        Action::Closure { .. } => Vec::new(),
-        Action::Test(tested) => tested.iter().map(|it| it.place.clone()).collect(),
-        Action::Return(from) => vec![Place::of(*from)],
-        Action::Opaque { from, named, .. } => [whole(from), whole(named)].concat(),
-    };
-    places.extend(Vec::from_iter(places.iter().flat_map(indexes).map(Place::of)));
-    places
-}
-
-pub fn indexes(place: &Place) -> impl Iterator<Item = VariableId> {
-    place.steps.iter().filter_map(|it| if let Step::Index(index, _) = it { *index } else { None })
 }

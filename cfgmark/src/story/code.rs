@@ -1,5 +1,6 @@
 //! What a story needs to know of each function, worked out when it is first called.
 
+use crate::project::naming::last_part;
 use crate::project::{Function, FunctionId, Project};
 use cfgmark_flow::{
     DecisionId, Decoder, Fingerprint, Flow, LoopId, Sight, SightId, Span, StatementId, Table,
@@ -57,7 +58,7 @@ impl<'p> Codes<'p> {
         let loops: HashMap<_, _> = flow.loops.iter().map(|(id, it)| (it.span.start, id)).collect();
         let role = |span: &Span| {
             let text = &source.text()[span.range()];
-            let word = text.split(|it: char| !it.is_alphanumeric() && it != '_').next();
+            let word = text.split(|it| !cfgmark_flow::is_in_word(it)).next();
             let test = || decisions.get(&source.next_token(span.start + "if".len()));
             match (word.unwrap_or_default(), loops.get(&span.start)) {
                 (_, Some(&id)) => Role::Loop(id),
@@ -73,7 +74,7 @@ impl<'p> Codes<'p> {
             decoder: Decoder::new(flow),
             roles: flow.statements.rows().iter().map(role).collect(),
             sights: sights.remove(&function.code.id)?,
-            short_name: function.code.name.rsplit("::").next().unwrap_or_default(),
+            short_name: last_part(&function.code.name),
         })
     }
 }

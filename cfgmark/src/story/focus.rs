@@ -3,7 +3,7 @@
 use crate::deep::{CallNumber, Ending, Moment, TestRun, ThreadNumber};
 use crate::harness::Outcome;
 use crate::project::Project;
-use crate::project::naming::unraw;
+use crate::project::naming::{last_part, unraw};
 use anyhow::Result;
 use cfgmark_flow::Id;
 use rustc_hash::FxHashMap;
@@ -29,7 +29,7 @@ struct Thread {
 impl Survey {
     pub fn of(project: &Project, run: &TestRun) -> Result<Survey> {
         let name = unraw(&run.test.name);
-        let name = name.rsplit("::").next();
+        let name = last_part(&name);
         let (mut length, mut own, mut first_of_tests) = (0, None, None);
         let mut threads = run.trace.threads.with(Thread::default());
         let mut running = FxHashMap::default();
@@ -41,8 +41,7 @@ impl Survey {
                     (caller.is_none() && own.is_none()).then(|| project.function(function));
                 if let Some(function) = function.filter(|it| it.marks().test_code) {
                     first_of_tests.get_or_insert(thread);
-                    own =
-                        (function.code.name.rsplit("::").next() == name).then_some((call, thread));
+                    own = (last_part(&function.code.name) == name).then_some((call, thread));
                 }
             }
             Moment::Probe { call, .. } => {

@@ -198,8 +198,7 @@ fn captured_names(format: &str) -> impl Iterator<Item = &str> {
     let names = specs.flat_map(|spec| {
         let (argument, style) = spec.split_once(':').unwrap_or((spec, ""));
         let counts = style.split_inclusive('$').filter_map(|it| it.strip_suffix('$'));
-        let counts =
-            counts.filter_map(|it| it.rsplit(|it: char| !it.is_alphanumeric() && it != '_').next());
+        let counts = counts.filter_map(|it| it.rsplit(|it| !crate::is_in_word(it)).next());
         counts.map(|it| it.trim_start_matches('0')).chain([argument.trim()])
     });
     names.filter(|name| name.starts_with(|it: char| it.is_alphabetic() || it == '_'))

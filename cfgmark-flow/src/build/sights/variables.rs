@@ -61,10 +61,6 @@ pub fn name_of(ident: &syn::Ident) -> Option<String> {
         .filter(|it| !it.starts_with(char::is_uppercase) && !crate::is_metavariable(ident))
 }
 
-pub fn words(text: &str) -> impl DoubleEndedIterator<Item = &str> {
-    text.split(|it: char| !it.is_alphanumeric() && it != '_')
-}
-
 pub fn is_scalar(ty: &Ty) -> bool {
     matches!(ty, Ty::Named(name, _) if SCALARS.contains(&&**name))
 }

@@ -1,9 +1,7 @@
 //! The formats of a report, and where each is written.
 
 use super::page;
-use crate::commands::{
-    annotate, emit_format, emit_page, emit_text, in_github_actions, name_of, page_path, say,
-};
+use crate::commands::output::{annotate, emit_format, emit_page, emit_text, name_of, page_path};
 use crate::criteria::Criterion;
 use crate::diagnostic::Diagnostic;
 use crate::project::Workspace;
@@ -12,6 +10,7 @@ use crate::render::report::repository::Repository;
 use crate::render::report::{Length, Page, annotations, cobertura, junit, lcov, markdown, sarif};
 use crate::report::Extras;
 use crate::report::model::Report;
+use crate::terminal::{in_github_actions, say};
 use crate::words::count;
 use anyhow::Result;
 use clap::ValueEnum;

@@ -1,7 +1,7 @@
 //! Opens the HTML report.
 
-use crate::commands::{progress, say};
 use crate::diagnostic::Diagnostic;
+use crate::terminal::{progress, say};
 use std::path::Path;
 
 /// The page is written by now, so a machine with no browser still gets the report's exit status.

@@ -2,7 +2,7 @@
 
 use super::repository::Repository;
 use crate::diagnostic::{Diagnostic, Place, Severity};
-use crate::render::{shorten, visible};
+use crate::render::{shorten, visible_lines};
 use crate::report::model::Report;
 use crate::words::count;
 use std::io::{Result, Write};
@@ -80,7 +80,7 @@ fn level<'a>(
             let (file, at) = (property(&repository.path(&place.text.name)), place.position());
             write!(out, "file={file},line={},col={},", at.line, at.column)?;
         }
-        let text = lines.iter().map(|line| visible(line)).collect::<Vec<_>>().join("\n");
+        let text = visible_lines(&lines);
         writeln!(out, "title={}::{}", property(&title), data(&shorten(&text, LONGEST)))?;
         written += 1;
     }

@@ -1,6 +1,6 @@
 //! Writes XML in which any text stays text.
 
-use crate::render::visible;
+use crate::render::{visible, visible_lines};
 use quick_xml::Writer;
 use quick_xml::events::{BytesDecl, BytesEnd, BytesStart, BytesText, Event};
 use std::fmt::Display;
@@ -42,7 +42,7 @@ impl Xml<'_> {
     }
 
     pub fn text(&mut self, name: &str, attributes: &Attributes, lines: &[String]) -> Result<()> {
-        let text = lines.iter().map(|line| visible(line)).collect::<Vec<_>>().join("\n");
+        let text = visible_lines(lines);
         self.parent(name, attributes, |xml| xml.0.write_event(Event::Text(BytesText::new(&text))))
     }
 }

@@ -4,7 +4,6 @@ use super::calls::Calls;
 use super::effects::{self, Effect};
 use crate::data::control;
 use crate::replay::{Program, Programs};
-use crate::slice::start::made;
 use cfgmark_flow::data::{Action, OpId, VariableId};
 use cfgmark_flow::{RunId, Table};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -42,7 +41,7 @@ impl<'p> Code<'p> {
         });
         Code {
             before: points.collect(),
-            defined: program.own_ops().filter_map(|it| made(&it.1.action)).chain(written).collect(),
+            defined: program.own_ops().filter_map(|it| it.1.action.made()).chain(written).collect(),
             hidden_choices: hidden.map(|it| it.0).collect(),
             program,
             ops,

@@ -11,7 +11,7 @@ mod steps;
 
 use super::Sites;
 use super::model::{Kind, Origin, Slice, What};
-use super::start::{Start, made, operands};
+use super::start::Start;
 use super::view::{self, Found};
 use crate::diagnostic::Diagnostic;
 use crate::project::Function;
@@ -78,7 +78,7 @@ fn from_line(search: &mut Search, start: &Start) -> Origin {
         let (action, after) = (&start.program.data.ops[op].action, (run, before + 1));
         // A variable matters only where the line is left.
         let is_last = !code.ops[run][after.1..].iter().any(|&it| start.has(it));
-        match (&start.variable, made(action)) {
+        match (&start.variable, action.made()) {
             (Some((_, place)), _) if is_last => search.want_at(at, after, place, &Portion::whole()),
             (None, Some(to)) if start.results.contains(&to) => {
                 search.want_at(at, after, &Place::of(to), &Portion::whole())

@@ -30,7 +30,7 @@ impl<'p> Resolver<'_, 'p> {
             Action::Call(call) => self.callees(call, self.program.facts(id).owner.as_ref()),
             _ => Reach::default(),
         };
-        let operands = super::operands(&op.action);
+        let operands = op.action.operands();
         if !reach.is_sure {
             reach.callbacks = self.unnamed(id, op, &operands);
         }

@@ -10,7 +10,6 @@ use super::parts::{Portion, Spot};
 use crate::project::FunctionId;
 use crate::replay::Programs;
 use crate::slice::Sites;
-use crate::slice::start::indexes;
 use cfgmark_flow::data::*;
 use cfgmark_flow::{Id, Table, ids};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -200,7 +199,7 @@ impl<'a, 'p> Search<'a, 'p> {
 
     pub fn want_at(&mut self, at: InquiryId, point: Point, place: &Place, portion: &Portion) {
         let own = (place.root, Spot::of(place).holding(portion));
-        for (root, portion) in indexes(place).map(|it| (it, Portion::whole())).chain([own]) {
+        for (root, portion) in place.indexes().map(|it| (it, Portion::whole())).chain([own]) {
             self.follow(at, point, Want { root, portion, is_change: false });
             self.look_everywhere(&self.inquiries[at].code.program.data.variables[root]);
         }

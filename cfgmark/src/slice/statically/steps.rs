@@ -6,14 +6,13 @@ use super::parts::Portion;
 use super::search::{Goal, InquiryId, Search, Want};
 use crate::project::FunctionId;
 use crate::replay::{Key, Program};
-use crate::slice::start::{made, operands};
 use cfgmark_flow::data::*;
 
 impl<'p> Search<'_, 'p> {
     /// Goes back past `id`. Returns whether nothing before it can bear on `want`.
     pub fn pass(&mut self, code: &Code<'p>, at: InquiryId, id: OpId, want: &Want) -> bool {
         let op = &code.program.data.ops[id];
-        if made(&op.action) == Some(want.root) {
+        if op.action.made() == Some(want.root) {
             self.define(code.program, at, id, &want.portion);
             return true;
         }
@@ -46,7 +45,7 @@ impl<'p> Search<'_, 'p> {
     /// What says where a write goes: its indexes, and the references on the way.
     fn aim(&mut self, at: InquiryId, id: OpId, to: &Place) {
         let code = self.code(at);
-        for index in crate::slice::start::indexes(to) {
+        for index in to.indexes() {
             self.want(at, id, &Place::of(index), &Portion::whole());
         }
         let Some((_, outer)) = to.steps.split_last() else { return };
@@ -100,7 +99,7 @@ impl<'p> Search<'_, 'p> {
             }
             return;
         }
-        operands(action).iter().for_each(|it| self.want(at, id, it, &Portion::whole()));
+        action.operands().iter().for_each(|it| self.want(at, id, it, &Portion::whole()));
         reach.callees.iter().for_each(|&it| self.ask(at, id, it, Goal::Result(Portion::whole())));
         if matches!(action, Action::Call(_) | Action::Opaque { .. }) && reach.callees.is_empty() {
             self.untraced.add(program.site(id));
@@ -121,11 +120,11 @@ impl<'p> Search<'_, 'p> {
 pub fn takers(program: &Program, closure: VariableId) -> Vec<OpId> {
     let (mut holders, mut takers) = (vec![closure], Vec::new());
     for (id, op) in program.own_ops() {
-        if operands(&op.action).iter().any(|it| holders.contains(&it.root)) {
+        if op.action.operands().iter().any(|it| holders.contains(&it.root)) {
             match &op.action {
                 Action::Call(_) | Action::Opaque { .. } => takers.push(id),
                 Action::Write { to, .. } => holders.push(to.root),
-                action => holders.extend(made(action)),
+                action => holders.extend(action.made()),
             }
         }
     }
