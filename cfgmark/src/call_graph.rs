@@ -209,7 +209,8 @@ fn resolve<'p>(
 
 /// The names in a path, without its type arguments.
 fn segments(path: &str) -> Vec<String> {
-    let mut depth = 0_usize;
+    // The arrow of a function's type closes nothing.
+    let (path, mut depth) = (path.replace("->", ""), 0_usize);
     let outside = path.chars().filter(|&it| {
         depth = (depth + usize::from(it == '<')).saturating_sub(usize::from(it == '>'));
         depth == 0 && it != '>' && !it.is_whitespace()
@@ -233,4 +234,12 @@ fn reachable(
         open.extend(next.get(&function).into_iter().flatten().filter(|&&it| seen.insert(it)));
     }
     seen
+}
+
+#[test]
+fn type_arguments_are_no_part_of_a_path() {
+    assert_eq!(segments("::a::r#B::<Vec<u8>> :: new"), ["a", "B", "new"]);
+    assert_eq!(segments("<T as From<u8>>::from"), ["from"]);
+    assert_eq!(segments("apply::<fn(u8) -> u8>"), ["apply"]);
+    assert_eq!(segments("Lazy::<Box<dyn Fn() -> u8>>::new"), ["Lazy", "new"]);
 }

@@ -51,3 +51,17 @@ pub fn compiler_inputs(dep_info: &Path) -> Vec<PathBuf> {
         .filter_map(|line| line.strip_suffix(':'));
     inputs.map(|input| input.replace("\\ ", " ").into()).collect()
 }
+
+#[test]
+fn a_write_that_fails_leaves_the_old_file_and_no_draft() -> Result<()> {
+    let directory = tempfile::tempdir()?;
+    let path = directory.path().join("new/file");
+    replace(&path, |out| out.write_all(b"old"))?;
+    let full = |out: &mut dyn Write| {
+        out.write_all(&[0; 100_000]).and(Err(std::io::ErrorKind::StorageFull.into()))
+    };
+    assert!(replace(&path, full).is_err());
+    assert_eq!(std::fs::read(&path)?, b"old");
+    assert_eq!(std::fs::read_dir(directory.path().join("new"))?.count(), 1);
+    Ok(())
+}

@@ -54,3 +54,17 @@ impl Manifest {
         Ok(changed)
     }
 }
+
+#[test]
+fn an_edit_keeps_the_mark_the_line_ends_and_the_comments() -> Result<()> {
+    let directory = tempfile::tempdir()?;
+    let (path, old) = (directory.path().join("Cargo.toml"), "\u{feff}# é\r\n[a]\r\nb  = 1 # c\r\n");
+    std::fs::write(&path, old)?;
+    let mut manifest = Manifest::read(&path)?;
+    assert!(manifest.table(&["a", "b"]).is_err());
+    assert!(!manifest.save()?);
+    manifest.table(&["d", "e"])?.insert("f", toml_edit::value(2));
+    assert!(manifest.save()?);
+    assert_eq!(std::fs::read_to_string(&path)?, format!("{old}\r\n[d.e]\r\nf = 2\r\n"));
+    Ok(())
+}

@@ -328,10 +328,8 @@ impl Builder<'_, '_> {
     fn can_suspend_in(&self, code: Span) -> bool {
         let text = &self.context.source.text()[code.range()];
         let is_unknown = |(at, _): (usize, &str)| {
-            let name = text[..at].rsplit(|it| !is_in_word(it)).next();
-            name.is_some_and(|it| {
-                macros::known(it).is_none() || self.context.local_macros.contains(it)
-            })
+            let name = text[..at].rsplit(|it| !is_in_word(it)).next().unwrap_or_default();
+            macros::known(name).is_none() || self.context.local_macros.contains(name)
         };
         self.sights.is_async
             && (text.contains("await")

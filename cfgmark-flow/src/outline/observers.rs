@@ -28,18 +28,7 @@ fn search(source: &Source, tokens: TokenStream, found: &mut Vec<(Span, Observer)
             // In a template they speak of the place where the macro is called.
             [.., keyword, _, _] if is_word(keyword, "macro_rules") => {}
             [before @ .., name, bang] if is_punct(bang, '!') && is_word(name, "column") => {
-                // The call starts at its path, as in `::core::column!()`.
-                let is_path = |it: &&TokenTree| {
-                    is_punct(it, ':') || is_word(it, "std") || is_word(it, "core")
-                };
-                let mut path =
-                    &before[before.len() - before.iter().rev().take_while(is_path).count()..];
-                while path.first().is_some_and(|first| is_punct(first, ':'))
-                    && !starts_with_separator(path)
-                {
-                    path = &path[1..];
-                }
-                let first = source.span(path.first().unwrap_or(name).span());
+                let first = source.span(path_start(before).unwrap_or(name).span());
                 found.extend(
                     group
                         .stream()
@@ -61,7 +50,38 @@ fn search(source: &Source, tokens: TokenStream, found: &mut Vec<(Span, Observer)
     }
 }
 
-/// Whether the first two tokens are a `::`, and not a field's colon and what follows it.
-fn starts_with_separator(tokens: &[TokenTree]) -> bool {
-    matches!(&tokens[0], TokenTree::Punct(first) if first.spacing() == proc_macro2::Spacing::Joint)
+/// The first token of the `::core::` or `std::` that `tokens` end in.
+fn path_start(tokens: &[TokenTree]) -> Option<&TokenTree> {
+    match before_separator(tokens)? {
+        [rest @ .., root] if is_word(root, "std") || is_word(root, "core") => {
+            tokens.get(before_separator(rest).unwrap_or(rest).len())
+        }
+        rest => tokens.get(rest.len()),
+    }
+}
+
+/// Nothing unless they end in a `::`. A field's colon is none.
+fn before_separator(tokens: &[TokenTree]) -> Option<&[TokenTree]> {
+    let [rest @ .., TokenTree::Punct(first), second] = tokens else { return None };
+    let is_joint = first.as_char() == ':' && first.spacing() == proc_macro2::Spacing::Joint;
+    (is_joint && is_punct(second, ':')).then_some(rest)
+}
+
+#[test]
+fn each_observer_is_found_with_its_own_path_and_no_more() {
+    let found = |code: &str| {
+        let source = Source::new(code.to_owned());
+        let found = find(&source, source.tokens().unwrap()).into_iter();
+        Vec::from_iter(found.map(|(span, observer)| match observer {
+            Observer::Column => code[span.range()].to_owned(),
+            Observer::File(path) => path,
+        }))
+    };
+    for call in ["column!()", "std::column![]", "::core::column! {}"] {
+        for before in ["", "a: ", "core: ", "std: "] {
+            assert_eq!(found(&format!("S {{ {before}{call} }}")), [call], "{before}");
+        }
+    }
+    assert_eq!(found(r#"f(include_str!("a\\b"), [include_bytes!(r"c")])"#), [r"a\b", "c"]);
+    assert_eq!(found("column!(id); macro_rules! m { () => { column!() } }"), [""; 0]);
 }

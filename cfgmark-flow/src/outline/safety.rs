@@ -38,3 +38,12 @@ impl Safety {
         self.0.iter().rfind(|(module, _)| module.contains(code)).is_some_and(|it| it.1)
     }
 }
+
+#[test]
+fn unsafe_code_counts_for_its_own_module_alone() {
+    let code = "fn top() {} #[unsafe(no_mangle)] fn named() { \"unsafe\"; } \
+                mod a { fn beside() {} fn f() { unsafe {} } mod b { fn below() {} } }";
+    let safety = Safety::of(&Source::new(code.to_owned()));
+    let is_unsafe = |name| safety.has_unsafe_beside(Span::at(code.find(name).unwrap()));
+    assert_eq!(["top", "named", "beside", "below"].map(is_unsafe), [false, false, true, false]);
+}

@@ -35,3 +35,13 @@ fn digest<'a>(mut lines: impl Iterator<Item = &'a str>) -> Option<String> {
     let code: String = code.filter(|word| !["///", "//!"].contains(word)).collect();
     Some(format!("#{:08x}", Fingerprint::of_text(&code).bits() as u32))
 }
+
+#[test]
+fn a_digest_changes_with_the_code_and_with_nothing_else() {
+    let of = |text: &str| digest(text.lines());
+    let first = of("/// ```\n/// f(1, 2);\n/// ```\n/// Prose.");
+    assert!(first.is_some());
+    assert_eq!(first, of("  //! ~~~rust\r\n  //! f(1,\r\n  //!   2);\r\n  //! ~~~\r\n"));
+    assert_ne!(first, of("/// ```\n/// f(1, 3);\n/// ```"));
+    assert_eq!(of("///     f(1, 2);"), None);
+}

@@ -90,3 +90,46 @@ fn excess(more: Option<&Course>, less: Option<&Course>) -> Tally {
         steps.chain([None]).map(|what| (what, times(more, what).saturating_sub(times(less, what))));
     all.filter(|it| it.1 > 0).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::super::observe::Seen;
+    use super::*;
+    use cfgmark_flow::Id;
+
+    /// Each test, with the functions that it calls once each. A function's name is one letter.
+    fn run(tests: &[(&str, &str)]) -> Observation {
+        let tests = tests.iter().map(|&(test, functions)| {
+            let paths = functions.chars().map(|it| {
+                let shape = Shape { function: it.into(), steps: Vec::new() };
+                (Arc::new(shape), Course { calls: 1, ..Course::default() })
+            });
+            let (suite, paths) = (Suite::Doctests(Id::new(0)), Ok(paths.collect()));
+            (TestKey(test.into()), Seen { suite, is_wanted: true, paths, shared: BTreeSet::new() })
+        });
+        let (suites, existing) = Default::default();
+        Observation { tests: tests.collect(), suites, existing, scope: None }
+    }
+
+    fn kept(observation: &Observation, test: &str) -> Result<String, String> {
+        let paths = observation.paths(&TestKey(test.into())).map_err(LeftOut::words)?;
+        Ok(paths.keys().map(|it| &*it.function).collect())
+    }
+
+    #[test]
+    fn a_test_that_differs_between_runs_is_left_out_whole() {
+        let first = [("same", "f"), ("flaky", "fg"), ("fails", "f")];
+        let steady = run(&first).steady(&[run(&[("same", "f"), ("flaky", "f")])], &run(&first));
+        assert_eq!(kept(&steady, "same").unwrap(), "f");
+        assert_eq!(kept(&steady, "flaky").unwrap_err(), LeftOut::Unsteady("g".into()).words());
+        assert_eq!(kept(&steady, "fails").unwrap_err(), LeftOut::NotPassed.words());
+    }
+
+    #[test]
+    fn filling_a_cache_is_left_out_even_for_the_test_that_always_does_it() {
+        let together = [("first", "cf"), ("second", "g")];
+        let alone = run(&[("first", "cf"), ("second", "cg")]);
+        let steady = run(&together).steady(&[run(&together)], &alone);
+        assert_eq!(["first", "second"].map(|it| kept(&steady, it).unwrap()), ["f", "g"]);
+    }
+}

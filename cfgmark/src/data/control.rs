@@ -89,3 +89,20 @@ fn avoidable(runs: &Table<RunId, Run>) -> Table<RunId, FixedBitSet> {
     runs.ids().for_each(|run| pass(run, &mut sets[run]));
     sets
 }
+
+#[test]
+fn a_run_can_be_avoided_if_some_way_to_the_end_misses_it() {
+    let avoided = |next: &[&[usize]], from: usize| {
+        let run = |next: &&[usize]| Run {
+            next: next.iter().map(|&it| RunId::new(it)).collect(),
+            ..Run::default()
+        };
+        Vec::from_iter(avoidable(&next.iter().map(run).collect())[RunId::new(from)].ones())
+    };
+    let diamond: &[&[usize]] = &[&[2, 3], &[], &[4], &[4], &[1]];
+    assert_eq!(avoided(diamond, 0), [2, 3]);
+    assert_eq!(avoided(diamond, 2), [0, 3]);
+    // A loop with no way out ends at its head, so both sides of its choice still lead to run 5.
+    let endless: &[&[usize]] = &[&[2], &[], &[3], &[4, 5], &[5], &[2]];
+    assert_eq!(avoided(endless, 3), [0, 1, 4]);
+}

@@ -99,3 +99,24 @@ const READING_STARTS: &[&str] = &[
     "rsplit", "saturating_", "split", "starts_with", "strip_", "then_", "to_", "trailing_", "trim",
     "unsigned_", "unwrap", "with_", "wrapping_",
 ];
+
+#[test]
+fn a_name_that_types_share_is_told_by_its_arguments_and_its_receiver() {
+    for (method, count, ty, expected) in [
+        ("replace", 1, Some("RefCell"), Some(Effect::ChangesInside)),
+        ("replace", 1, Some("Option"), Some(Effect::Depends)),
+        ("replace", 2, None, Some(Effect::Reads)),
+        ("take", 0, None, Some(Effect::Depends)),
+        ("take", 1, None, Some(Effect::Reads)),
+        ("find", 1, Some("str"), Some(Effect::Reads)),
+        ("find", 1, None, Some(Effect::Depends)),
+        ("reverse", 0, Some("Ordering"), Some(Effect::Reads)),
+        ("lock", 0, None, Some(Effect::ChangesInside)),
+        ("fetch_add", 2, None, Some(Effect::ChangesInside)),
+        ("split_off", 1, None, Some(Effect::Changes)),
+        ("split_once", 1, None, Some(Effect::Reads)),
+        ("launch", 0, None, None),
+    ] {
+        assert!(effect(method, count, ty) == expected, "{method}, {count}, {ty:?}");
+    }
+}

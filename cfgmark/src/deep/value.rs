@@ -211,3 +211,17 @@ mod tests {
         assert!(others.iter().all(Option::is_none), "{others:?}");
     }
 }
+
+#[test]
+fn a_value_that_is_cut_short_is_not_shown() {
+    let bytes = [
+        [tag::LIST, 4, 4].as_slice(),
+        &[tag::NEGATIVE, 4],
+        &[tag::SOME, tag::CHAR, b'x'],
+        &[tag::TEXT, 2, 2, b'a', b'b'],
+        &[tag::CLOSED_RANGE, tag::NONE, tag::SOME, tag::NATURAL, 7],
+    ];
+    let bytes = bytes.concat();
+    assert_eq!(Value(&bytes).read().unwrap().to_string(), "[-5, Some('x'), \"ab\", ..=7]");
+    (0..bytes.len()).for_each(|end| assert_eq!(Value(&bytes[..end]).read(), None, "{end}"));
+}

@@ -3,6 +3,7 @@
 use super::{HEADING, visible};
 use anstyle::Style;
 use std::io::{self, Write};
+use unicode_width::UnicodeWidthStr;
 
 #[derive(Default)]
 pub struct Table {
@@ -59,13 +60,13 @@ impl Table {
         // A cell that is alone in its row runs across the columns.
         let rows = self.rows.iter().filter(|row| row.len() > 1);
         for (column, cell) in rows.flat_map(|row| row.iter().enumerate()) {
-            widths[column] = cell.text.chars().count().max(widths[column]);
+            widths[column] = cell.text.width().max(widths[column]);
         }
         for row in &self.rows {
             // Space is owed until some text follows it, so that no line ends in spaces.
             let mut owed = indent;
             for (Cell { text, style, right }, &width) in row.iter().zip(&widths) {
-                let padding = width.saturating_sub(text.chars().count());
+                let padding = width.saturating_sub(text.width());
                 let (before, after) = if *right { (padding, 0) } else { (0, padding) };
                 owed += before;
                 if !text.is_empty() {
@@ -77,4 +78,15 @@ impl Table {
         }
         Ok(())
     }
+}
+
+#[test]
+fn columns_line_up_in_a_terminal_and_no_line_ends_in_spaces() {
+    let (mut table, mut out) = (Table::default(), Vec::new());
+    table.row([Cell::left("alone, and across all columns")]);
+    table.row([Cell::left("价格"), Cell::right(1), Cell::default()]);
+    table.row([Cell::left("a\tb."), Cell::right(100), Cell::left("x")]);
+    table.write(&mut out, 1).unwrap();
+    let expected = " alone, and across all columns\n 价格     1\n a\\tb.  100  x\n";
+    assert_eq!(String::from_utf8(out).unwrap(), expected);
 }

@@ -58,3 +58,14 @@ fn miss(threshold: &Threshold, of: Option<String>, figures: Figures) -> MissedTh
         threshold.place.iter().fold(finding, |it, place| it.at(place.clone(), "required here"));
     MissedThreshold { criterion, percent, of, figures, finding }
 }
+
+#[test]
+fn a_threshold_is_compared_exactly_and_no_limited_figure_reaches_it() {
+    let of = |covered, total| Figures { covered, total, limited_functions: 0 };
+    // In floating point, 0.57 times 100 is under 57.
+    assert!(reaches(&of(57, 100), 57.0) && reaches(&of(0, 0), 100.0));
+    assert!(reaches(&of(2, 3), 66.666) && !reaches(&of(2, 3), 66.667));
+    assert!(!reaches(&of(u128::MAX - 1, u128::MAX), 100.0));
+    let limited = Figures { limited_functions: 1, ..of(5, 5) };
+    assert!(reaches(&limited, 0.0) && !reaches(&limited, 1.0));
+}

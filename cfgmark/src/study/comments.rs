@@ -83,3 +83,31 @@ fn parse<'t>(text: &'t str, place: &Place) -> Result<(Option<Target>, &'t str), 
     };
     Ok((target, Some(reason.trim()).filter(|it| !it.is_empty()).ok_or_else(wrong)?))
 }
+
+#[test]
+fn a_justification_has_a_target_and_a_reason_or_is_refused() {
+    let place = crate::diagnostic::Text::new("t.rs", String::new()).place(Span::default());
+    let read = |text| {
+        let (target, reason) = parse(text, &place).ok()?;
+        Some(match target {
+            Some(Target::Step(step)) => format!("step {step} | {reason}"),
+            Some(Target::Obligations(it, which)) => format!("{} {which:?} | {reason}", it.name),
+            Some(Target::Diversions(which)) => format!("divert {which:?} | {reason}"),
+            _ => reason.to_owned(),
+        })
+    };
+    for (text, expected) in [
+        ("justified : see f(): it checks ", "see f(): it checks"),
+        ("justified(f(x) is true): g(): no", "step f(x) is true | g(): no"),
+        ("justified(c == '(' is true): no", "step c == '(' is true | no"),
+        ("justified(S { a: 1 } =>): no", "step S { a: 1 } => | no"),
+        ("justified(mcdc): no", "mcdc None | no"),
+        ("justified(divert: p is true): no", "divert Some(\"p is true\") | no"),
+    ] {
+        assert_eq!(read(text).as_deref(), Some(expected));
+    }
+    for text in ["justified", "justified: ", "justified(p is true)", "justified(p: no", "fine: no"]
+    {
+        assert_eq!(read(text), None, "{text}");
+    }
+}
