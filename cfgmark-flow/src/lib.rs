@@ -7,6 +7,7 @@
 //! This crate does no I/O, and knows nothing of cargo, tests or criteria.
 
 mod build;
+mod code_words;
 pub mod data;
 mod decode;
 mod fingerprint;
@@ -27,6 +28,7 @@ mod source;
 #[cfg(test)]
 mod tests;
 
+pub use code_words::{is_in_word, words_in};
 pub use decode::{Decoder, Stretch, Then};
 pub use fingerprint::{Fingerprint, relative_path};
 pub use flow::*;
@@ -34,4 +36,4 @@ pub use graph::{Graph, Link, Node, NodeKind, Outcome, Way};
 pub use ids::*;
 pub use outline::*;
 pub use runs::{Run, RunId};
-pub use source::{Position, Source, Span, is_in_word, spelling, words_in};
+pub use source::{Position, Source, Span, spelling};

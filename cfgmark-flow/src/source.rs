@@ -152,16 +152,6 @@ impl Source {
     }
 }
 
-/// Whether it can be part of a name, a keyword or a number.
-pub fn is_in_word(character: char) -> bool {
-    character.is_alphanumeric() || character == '_'
-}
-
-/// The names, keywords and numbers in `code`, with those in its strings and comments.
-pub fn words_in(code: &str) -> impl DoubleEndedIterator<Item = &str> {
-    code.split(|it| !is_in_word(it)).filter(|it| !it.is_empty())
-}
-
 /// A form of `code` that is the same however it is spaced or wrapped. Spaces in literals count.
 pub fn spelling(code: &str) -> String {
     let Ok(tokens) = code.parse() else { return code.split_whitespace().collect() };

@@ -1,8 +1,7 @@
 //! `cfgmark accept`.
 
-use super::Exit;
-use super::output::{Format, Output};
 use super::running::Running;
+use super::{Exit, Format, Output};
 use crate::accepted::{Accepted, Observation};
 use crate::config::Config;
 use crate::diagnostic::Diagnostic;

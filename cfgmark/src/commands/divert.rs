@@ -1,8 +1,8 @@
 //! `cfgmark divert`.
 
-use super::output::{Format, Output, annotate};
+use super::output::annotate;
 use super::running::Running;
-use super::{Exit, read_project, read_records};
+use super::{Exit, Format, Output, read_project, read_records};
 use crate::changes::Changes;
 use crate::config::Config;
 use crate::diagnostic::{Diagnostic, Severity};

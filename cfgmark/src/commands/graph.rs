@@ -1,7 +1,6 @@
 //! `cfgmark graph`.
 
-use super::output::Output;
-use super::{Exit, read_project, read_records};
+use super::{Exit, Output, read_project, read_records};
 use crate::call_graph::CallGraph;
 use crate::drawing::Drawing;
 use crate::picture::{Picture, Traffic};

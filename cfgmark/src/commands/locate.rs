@@ -1,8 +1,7 @@
 //! `cfgmark locate`.
 
-use super::Exit;
-use super::output::Output;
 use super::running::Running;
+use super::{Exit, Output};
 use crate::config::Config;
 use crate::diagnostic::Diagnostic;
 use crate::divert::Survey;

@@ -21,7 +21,7 @@ mod test;
 mod trace;
 mod who;
 
-pub use crate::terminal::progress;
+pub use crate::terminal::{progress, waiting};
 
 use crate::config::Config;
 use crate::criteria;
@@ -29,10 +29,11 @@ use crate::diagnostic::Diagnostic;
 use crate::project::selection::Selection;
 use crate::project::{Project, Workspace};
 use crate::records::{self, Recording, Store};
-use crate::terminal::{say, waiting};
+use crate::terminal::say;
 use anyhow::Result;
 use cfgmark_flow::Depth;
 use clap::{Parser, Subcommand};
+use output::{Format, Output};
 use std::ffi::OsString;
 use std::process::ExitCode;
 

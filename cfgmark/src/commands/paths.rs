@@ -1,7 +1,6 @@
 //! `cfgmark paths`.
 
-use super::output::{Format, Output};
-use super::{Bounds, Exit, criteria_help, read_project_with_data};
+use super::{Bounds, Exit, Format, Output, criteria_help, read_project_with_data};
 use crate::criteria::Reach;
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::followed::Followed;

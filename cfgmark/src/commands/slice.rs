@@ -1,9 +1,8 @@
 //! `cfgmark slice`.
 
 use super::deeper::Deeper;
-use super::output::Output;
 use super::who::{file_and_line, pick_file};
-use super::{Exit, read_project_with_data};
+use super::{Exit, Output, read_project_with_data};
 use crate::data::Declared;
 use crate::deep::{Build, TestRun};
 use crate::diagnostic::Diagnostic;

@@ -1,8 +1,7 @@
 //! `cfgmark trace`.
 
 use super::deeper::Deeper;
-use super::output::{Format, Output};
-use super::{Exit, read_project};
+use super::{Exit, Format, Output, read_project};
 use crate::diagnostic::Diagnostic;
 use crate::{render, story};
 use anyhow::Result;

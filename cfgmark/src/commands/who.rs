@@ -1,8 +1,7 @@
 //! `cfgmark who`.
 
-use super::output::{Format, Output};
 use super::report::why_no_records;
-use super::{Exit, read_project, read_records};
+use super::{Exit, Format, Output, read_project, read_records};
 use crate::config::Config;
 use crate::diagnostic::Diagnostic;
 use crate::project::selection::Selection;
