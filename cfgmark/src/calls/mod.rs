@@ -169,6 +169,20 @@ impl<'a> Calls<'a> {
         self.pieces.each(stretch, |piece| self.events_of(piece).for_each(&mut visit));
     }
 
+    /// Gives a stretch's events of one kind, in a time that does not depend on how many others it has.
+    pub fn picker(
+        &self,
+        is_wanted: impl Fn(&Event) -> bool,
+    ) -> impl Fn(StretchId, &mut dyn FnMut(Event)) {
+        let pieces = self.pieces.all.ids();
+        let picked: Table<PieceId, Vec<Event>> =
+            pieces.map(|it| self.events_of(it).filter(&is_wanted).collect()).collect();
+        move |stretch, visit| {
+            let stretch = self.tree.stretch(stretch).0;
+            self.pieces.each(stretch, |piece| picked[piece].iter().for_each(|&it| visit(it)));
+        }
+    }
+
     /// Every event of one call, unfolded as it is read.
     pub fn events(&self, call: &Call) -> impl Iterator<Item = Event> {
         self.stretches(call).flat_map(|(id, repeat)| {

@@ -138,6 +138,8 @@ impl Options {
             criteria,
             functions: self.functions(project, recording)?,
             list_at_most: listing.per_function(),
+            list_long_at_most: (self.outputs.has_only(Format::Html) && length == Length::Short)
+                .then_some(crate::page::MOST_LONG),
             finds_nearest: listing != Length::Short,
             accepted: &Accepted::read(&project.workspace)?,
             changes: self.diff.as_deref().zip(changes.as_ref()),

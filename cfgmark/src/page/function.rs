@@ -17,7 +17,7 @@ use crate::words::grouped;
 use cfgmark_flow::{Flow, Id, LinkId, Span};
 
 /// How many obligations of one status a function lists. Some criteria have millions of long ones.
-const MOST_LONG: usize = 30;
+pub const MOST_LONG: usize = 30;
 const MOST_SHORT: usize = 500;
 
 pub fn build<'a>(context: &Context<'a>, report: &'a FunctionReport, key: String) -> Function<'a> {

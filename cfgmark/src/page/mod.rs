@@ -8,6 +8,8 @@ mod regions;
 mod route;
 mod visits;
 
+pub use function::MOST_LONG;
+
 use crate::calls::OwnerId;
 use crate::criteria;
 use crate::divert::model::{Diverted, Findings};

@@ -92,7 +92,14 @@ pub fn measure(context: Context, (function, flow): (Function, &Flow)) -> Measure
         lines::count(function, &subject, obligations, is_kept)
     });
     let criteria = request.criteria.iter().map(|it| {
-        let mut coverage = measure(&subject, it, &mut problems);
+        let few = request.list_long_at_most.filter(|_| it.has_paths).and_then(|list_at_most| {
+            let mut own = Vec::new();
+            let few = measure(&Subject { list_at_most, ..subject }, it, &mut own);
+            let is_long = |it: &Obligation| it.status == Status::Missing && it.links.len() > 1;
+            let is_enough = few.listed.len() < list_at_most || few.listed.iter().any(is_long);
+            is_enough.then(|| problems.append(&mut own)).map(|()| few)
+        });
+        let mut coverage = few.unwrap_or_else(|| measure(&subject, it, &mut problems));
         if it.has_paths && request.finds_nearest {
             nearest::find(&subject, &mut coverage.listed);
         }

@@ -37,6 +37,8 @@ pub struct Request<'p> {
     pub criteria: Vec<&'static Criterion>,
     /// How many missing obligations to list for each function and criterion.
     pub list_at_most: usize,
+    /// A lower number for obligations that are runs of several links, if no format shows more.
+    pub list_long_at_most: Option<usize>,
     pub finds_nearest: bool,
     pub accepted: &'p Accepted,
     /// A revision, and what has changed since. Only what touches that is counted.

@@ -12,6 +12,9 @@ pub type Laps = Table<LoopId, BTreeMap<u64, OwnerId>>;
 /// through each call's stretches, and does the sums for those that repeat.
 pub fn find(flow: &Flow, calls: &Calls) -> Laps {
     let mut found: Laps = flow.loops.with(BTreeMap::new());
+    let each_event = calls.picker(|event| {
+        matches!(event, Event::LoopEnter(_) | Event::Lap(_) | Event::LoopLeave(_) | Event::Broke)
+    });
     let mut paths = FxHashSet::default();
     let (mut open, mut steady) = (flow.loops.with(None::<u64>), flow.loops.with(None::<u64>));
     for call in calls.list().iter().filter(|call| !flow.loops.is_empty() && paths.insert(call.last))
@@ -22,7 +25,7 @@ pub fn find(flow: &Flow, calls: &Calls) -> Laps {
             for _ in 0..repeat.min(2) {
                 // The laps that one time through adds to each loop which it does not leave.
                 steady.rows_mut().fill(Some(0));
-                calls.each_event(stretch, |event| match event {
+                each_event(stretch, &mut |event| match event {
                     Event::LoopEnter(id) => (open[id], steady[id]) = (Some(0), None),
                     Event::Lap(id) => [&mut open[id], &mut steady[id]]
                         .into_iter()
