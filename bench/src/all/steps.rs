@@ -122,9 +122,9 @@ fn accept_by(steps: &mut Steps, line: &str) -> Result<()> {
 
 /// `slice` reuses the build that `trace` makes.
 pub fn deep(steps: &mut Steps) -> Result<()> {
-    let test = steps.subject.names.test;
-    steps.time("`trace`, cold", &format!("trace {test}"), "passed")?;
-    steps.time("`slice`", &format!("slice {test}"), "slice")
+    let Names { package, test, .. } = steps.subject.names;
+    steps.time("`trace`, cold", &format!("trace -p {package} {test}"), "passed")?;
+    steps.time("`slice`", &format!("slice -p {package} {test}"), "slice")
 }
 
 /// `locate` reuses what it can of the builds of `divert` and `trace`.

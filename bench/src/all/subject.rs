@@ -45,7 +45,7 @@ pub const PUBLISHED: [(&str, Names); 3] = [
             file: "src/leb128.rs",
             function: "leb128::read::unsigned",
             test: "test_read_unsigned",
-            fault: ["byte != 0x01", "byte != 0x02"],
+            fault: ["shift += 7", "shift += 6"],
         },
     ),
 ];
