@@ -10,6 +10,8 @@ fn main() {
     let mut above = out.ancestors().skip_while(|dir| !dir.ends_with("build")).skip(2);
     let root = above.find(|dir| !dir.ends_with(variable("TARGET"))).unwrap_or(&out);
     println!("cargo::rustc-env=CFGMARK_BUILD_ROOT={}", root.display());
-    println!("cargo::rustc-check-cfg=cfg(cfgmark_driven, cfgmark_diverting, cfgmark_deep)");
+    println!(
+        "cargo::rustc-check-cfg=cfg(cfgmark_driven, cfgmark_diverting, cfgmark_deep, cfgmark_trial)"
+    );
     println!("cargo::rerun-if-changed=build.rs");
 }

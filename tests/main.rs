@@ -22,6 +22,7 @@ mod page;
 mod records;
 mod replay;
 mod samples;
+mod sensitize;
 mod slice;
 pub mod support;
 mod textbook;

@@ -12,6 +12,7 @@ mod project;
 mod recording;
 mod records;
 mod rewrites;
+mod sensitize;
 mod slices;
 mod table;
 
@@ -45,6 +46,8 @@ enum Benchmark {
     Page(page::Options),
     /// The size of dynamic slices on published crates, and the time and memory for a long test
     Slices(slices::Options),
+    /// The branches that `cfgmark sensitize` covers or refutes with no tests, against random inputs
+    Sensitize(sensitize::Options),
 }
 
 /// A figure that cfgmark promises.
@@ -66,6 +69,7 @@ fn main() -> ExitCode {
         Benchmark::Page(options) => page::run(&options),
         Benchmark::DataFlow => data_flow::run(),
         Benchmark::Slices(options) => slices::run(&options),
+        Benchmark::Sensitize(options) => sensitize::run(&options),
         Benchmark::Gcc(options) => gcc::run(&options),
     };
     let targets = match targets {

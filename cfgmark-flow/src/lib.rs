@@ -27,6 +27,7 @@ mod runs;
 mod source;
 #[cfg(test)]
 mod tests;
+mod walk;
 
 pub use code_words::{is_in_word, words_in};
 pub use decode::{Decoder, Stretch, Then};
@@ -37,3 +38,11 @@ pub use ids::*;
 pub use outline::*;
 pub use runs::{Run, RunId};
 pub use source::{Position, Source, Span, spelling};
+pub use walk::{Turn, Walk};
+
+/// For other readers of the same syntax, which must see its choices as the graph does.
+pub mod syntax {
+    pub use crate::build::is_compound_assignment;
+    pub use crate::build::{Form, form, is_compound, leading_attributes, unwrapped};
+    pub use crate::build::{attributes, expression_span, operator_offset, statement_span};
+}

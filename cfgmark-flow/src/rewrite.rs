@@ -257,6 +257,14 @@ pub(crate) fn awaited(around: Around) -> Vec<Insert> {
     around.put([OpenCall("awaited"), Code(format!("{CALL},")), OpenParen], [CloseParen, CloseParen])
 }
 
+/// Notes one operand of a comparison, which is borrowed there anyway.
+pub(crate) fn compared(around: Around, site: usize) -> Vec<Insert> {
+    use Part::*;
+    let open =
+        [Code("*".to_owned()), OpenCall("compared"), Code(format!("{CALL},{site},&")), OpenParen];
+    around.put(open, [CloseParen, CloseParen])
+}
+
 /// An arm that runs `action` if `pattern` matches, and is never taken.
 pub(crate) fn marking_arm(pattern: &str, action: &str) -> String {
     format!(" {pattern} if{{{action} false}}=>loop{{}},")

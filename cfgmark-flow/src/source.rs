@@ -135,12 +135,12 @@ impl Source {
         spans
     }
 
-    pub(crate) fn tokens(&self) -> Result<TokenStream, proc_macro2::LexError> {
+    pub fn tokens(&self) -> Result<TokenStream, proc_macro2::LexError> {
         self.text[self.code_start..].parse()
     }
 
     /// Only valid for spans from [`Source::tokens`], on the thread that made them.
-    pub(crate) fn span(&self, span: proc_macro2::Span) -> Span {
+    pub fn span(&self, span: proc_macro2::Span) -> Span {
         // `byte_range` keeps each answer in a tree, which takes a seventh of the time to read a file.
         let ends = [span.start(), span.end()];
         if self.code_start == 0 && ends.iter().all(|it| self.is_ascii[it.line - 1]) {

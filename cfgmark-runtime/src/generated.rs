@@ -11,7 +11,8 @@ use core::task::{Context, Poll};
     )),
     path = "inert.rs"
 )]
-#[cfg_attr(cfgmark_deep, path = "deep/mod.rs")]
+#[cfg_attr(all(cfgmark_deep, not(cfgmark_trial)), path = "deep/mod.rs")]
+#[cfg_attr(cfgmark_trial, path = "trial/mod.rs")]
 mod record;
 
 #[cfg(not(cfgmark_driven))]
@@ -26,6 +27,8 @@ pub use outcome::{Expect, Judge, run_test};
 pub use record::start;
 #[cfg(not(cfgmark_deep))]
 pub use record::{Frame, enter, mark};
+#[cfg(cfgmark_trial)]
+pub use record::{Trial, serve, shown as showing, shown::Showing};
 
 /// Runs a probe after `value` is made.
 #[inline(always)]

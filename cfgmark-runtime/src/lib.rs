@@ -31,7 +31,7 @@
 
 #![no_std]
 
-#[cfg(feature = "record")]
+#[cfg(any(feature = "record", feature = "sources"))]
 extern crate std;
 
 // `cfgmark test` builds this crate with `--cfg cfgmark_driven`, and with no dependency.
@@ -50,6 +50,11 @@ pub mod deep_format;
 #[doc(hidden)]
 #[path = "deep/values.rs"]
 pub mod deep_values;
+
+#[cfg(any(cfgmark_trial, feature = "sources"))]
+#[doc(hidden)]
+#[path = "trial/format.rs"]
+pub mod trial_format;
 
 #[cfg(feature = "record")]
 #[doc(hidden)]
@@ -90,4 +95,8 @@ pub const SOURCES: &[(&str, &str)] = &[
     ("record/sys.rs", include_str!("record/sys.rs")),
     ("record/sys/own_thread.rs", include_str!("record/sys/own_thread.rs")),
     ("record/threads.rs", include_str!("record/threads.rs")),
+    ("trial/format.rs", include_str!("trial/format.rs")),
+    ("trial/mod.rs", include_str!("trial/mod.rs")),
+    ("trial/serve.rs", include_str!("trial/serve.rs")),
+    ("trial/shown.rs", include_str!("trial/shown.rs")),
 ];

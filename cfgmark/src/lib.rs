@@ -37,6 +37,7 @@ mod replay;
 mod report;
 mod required;
 mod run;
+mod sensitize;
 mod slice;
 mod steps;
 mod story;

@@ -57,6 +57,12 @@ impl Words {
         parts
     }
 
+    /// What follows `start`, which has no code in it.
+    pub fn after(&self, start: &str) -> Option<Words> {
+        let [plain, marked] = [&self.plain, &self.marked].map(|it| it.strip_prefix(start));
+        Some(Words { plain: plain?.to_owned(), marked: marked?.to_owned() })
+    }
+
     pub fn is_empty(&self) -> bool {
         self.plain.is_empty()
     }

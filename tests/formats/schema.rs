@@ -50,6 +50,9 @@ fn the_schema_has_every_field_that_the_commands_print() {
         ("paths", "paths decode --criterion=mcdc"),
         ("paths", "paths advice --criterion=path --predicates"),
         ("paths", "paths rest --predicates"),
+        ("sensitize", "sensitize rest --criterion=mcdc --timeout=1"),
+        ("sensitize", "sensitize advice --criterion=all-uses --write --timeout=1"),
+        ("report", "test --lib --function=advice --criterion=all-uses"),
         ("accept", "accept --lib --dry-run --runs=1"),
         ("divert", "divert --lib --function=shrink --function=rest"),
     ] {

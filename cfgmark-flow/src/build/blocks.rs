@@ -58,8 +58,7 @@ impl Builder<'_, '_> {
         let mut previous_end = inside.start;
         let mut reachable = true;
         for stmt in block.stmts {
-            let (first, last) = extent::of_statement(stmt);
-            let span = self.span(first).to(self.span(last));
+            let span = statement_span(self.context.source, stmt);
             let gap = std::mem::replace(&mut previous_end, span.end);
             let attrs = match stmt {
                 Stmt::Item(item) => {
@@ -225,7 +224,7 @@ enum Probing {
 }
 
 /// syn hangs the attributes of an expression statement on its leftmost operand.
-pub(super) fn leading_attributes(expr: &Expr) -> &[Attribute] {
+pub fn leading_attributes(expr: &Expr) -> &[Attribute] {
     match (extent::attributes(expr), expr) {
         ([], Expr::Assign(e)) => leading_attributes(&e.left),
         ([], Expr::Binary(e)) => leading_attributes(&e.left),

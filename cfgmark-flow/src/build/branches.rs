@@ -17,13 +17,13 @@ pub(super) enum Lead {
     Bare,
 }
 
-pub(super) enum Form<'e> {
+pub enum Form<'e> {
     Not(&'e Expr),
     Binary(Operator, &'e Expr, &'e Expr),
     Leaf(&'e Expr),
 }
 
-pub(super) fn form(expr: &Expr) -> Form<'_> {
+pub fn form(expr: &Expr) -> Form<'_> {
     let operator = |settled_by, short_circuit| Operator { settled_by, short_circuit };
     match expr {
         Expr::Paren(e) => form(&e.expr),
@@ -42,15 +42,17 @@ pub(super) fn form(expr: &Expr) -> Form<'_> {
 
 /// Whether this is made of comparisons alone, and so is surely a `bool`.
 fn compares(expr: &Expr) -> bool {
-    use BinOp::*;
     match form(expr) {
         Form::Not(inner) => compares(inner),
         Form::Binary(operator, ..) => !operator.short_circuit,
-        Form::Leaf(Expr::Binary(e)) => {
-            matches!(e.op, Eq(_) | Ne(_) | Lt(_) | Le(_) | Gt(_) | Ge(_))
-        }
+        Form::Leaf(Expr::Binary(e)) => is_comparison(&e.op),
         Form::Leaf(_) => false,
     }
+}
+
+pub(super) fn is_comparison(op: &BinOp) -> bool {
+    use BinOp::*;
+    matches!(op, Eq(_) | Ne(_) | Lt(_) | Le(_) | Gt(_) | Ge(_))
 }
 
 /// The outermost operator between conditions, if there is more than one condition.
@@ -71,7 +73,7 @@ pub(super) fn binds(test: &Expr) -> bool {
     }
 }
 
-pub(super) fn is_compound(expr: &Expr) -> bool {
+pub fn is_compound(expr: &Expr) -> bool {
     top_operator(expr).is_some()
 }
 
@@ -315,6 +317,6 @@ impl Builder<'_, '_> {
     }
 }
 
-pub(super) fn unwrapped(expr: &Expr) -> &Expr {
+pub fn unwrapped(expr: &Expr) -> &Expr {
     if let Expr::Paren(e) = expr { unwrapped(&e.expr) } else { expr }
 }

@@ -126,9 +126,7 @@ impl Builder<'_, '_> {
                     Expr::Binary(e) if is_compound_assignment(&e.op) => {
                         self.compound_assignment(&e.left, &e.right)
                     }
-                    Expr::Binary(e) => {
-                        [&e.left, &e.right].into_iter().for_each(|part| self.expr(part))
-                    }
+                    Expr::Binary(e) => self.operands(e),
                     _ => {
                         let span = self.extent(expr);
                         self.context
@@ -143,6 +141,23 @@ impl Builder<'_, '_> {
         // Where the operands branched, only what is left of the expression lies on this link.
         let start = self.flow.decisions.rows().last().map_or(0, |decision| decision.span.start);
         self.code(risk, if start >= span.start { self.span(extent::last(expr)) } else { span });
+    }
+
+    /// A search for inputs is guided by the values that are compared.
+    fn operands(&mut self, e: &syn::ExprBinary) {
+        let is_noted = self.context.probing == rewrite::Probing::Deep
+            && branches::is_comparison(&e.op)
+            && !self.is_quoted
+            && !self.identity.is_const;
+        for (side, operand) in [&e.left, &e.right].into_iter().enumerate() {
+            if !is_noted {
+                self.expr(operand);
+                continue;
+            }
+            let (around, ()) = self.around(self.extent(operand), |this| this.expr(operand));
+            let site = operator_offset(self.context.source, &e.op) * 2 + side;
+            self.context.comparisons.extend(rewrite::compared(around, site));
+        }
     }
 
     /// `a += b` evaluates `b` first for primitive types and `a` first for others, and syn does not
@@ -212,7 +227,7 @@ pub(super) fn is_constructor(call: &syn::ExprCall) -> bool {
     name.is_some_and(|name| name.starts_with(char::is_uppercase))
 }
 
-pub(super) fn is_compound_assignment(op: &syn::BinOp) -> bool {
+pub fn is_compound_assignment(op: &syn::BinOp) -> bool {
     use syn::BinOp::*;
     matches!(
         op,

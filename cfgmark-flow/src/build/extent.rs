@@ -6,7 +6,21 @@ use proc_macro2::Span;
 use syn::spanned::Spanned;
 use syn::{Attribute, Expr, Label, Stmt};
 
-pub(super) fn attributes(expr: &Expr) -> &[Attribute] {
+pub fn expression_span(source: &crate::Source, expr: &Expr) -> crate::Span {
+    source.span(first(expr)).to(source.span(last(expr)))
+}
+
+/// Tells a comparison from every other in its file.
+pub fn operator_offset(source: &crate::Source, operator: &syn::BinOp) -> usize {
+    source.span(operator.span()).start
+}
+
+pub fn statement_span(source: &crate::Source, stmt: &Stmt) -> crate::Span {
+    let (first, last) = of_statement(stmt);
+    source.span(first).to(source.span(last))
+}
+
+pub fn attributes(expr: &Expr) -> &[Attribute] {
     macro_rules! of {
         ($($variant:ident)*) => {
             match expr {

@@ -26,6 +26,10 @@ use std::collections::HashSet;
 use syn::Expr;
 
 pub(crate) use blocks::Block;
+pub use blocks::leading_attributes;
+pub use branches::{Form, form, is_compound, unwrapped};
+pub use expr::is_compound_assignment;
+pub use extent::{attributes, expression_span, operator_offset, statement_span};
 pub(crate) use macros::{REPETITION, tokens_hold_code};
 pub(crate) use sights::Sighting;
 
@@ -42,6 +46,7 @@ pub(crate) struct Context<'a> {
     pub probing: rewrite::Probing,
     /// The notes that a deep build has on top of its probes.
     pub deep: Vec<Insert>,
+    pub comparisons: Vec<Insert>,
     pub sighting: Sighting<'a>,
     pub unmeasured: Vec<(Span, String)>,
     /// Items declared inside the bodies, for the outline to read next.
@@ -149,6 +154,7 @@ impl<'a> Context<'a> {
             diverting,
             probing: Default::default(),
             deep: Vec::new(),
+            comparisons: Vec::new(),
             sighting: Sighting::default(),
             unmeasured,
             items,
@@ -330,7 +336,7 @@ impl<'a, 'c> Builder<'a, 'c> {
     }
 
     fn extent(&self, expr: &Expr) -> Span {
-        self.span(extent::first(expr)).to(self.span(extent::last(expr)))
+        expression_span(self.context.source, expr)
     }
 
     /// Notes that the code at `span` has been evaluated.

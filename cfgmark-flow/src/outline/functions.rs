@@ -238,6 +238,7 @@ impl Scanner<'_> {
                 diverting: built.diverting,
                 deep: built.deep,
                 sights: built.sights,
+                comparisons: built.comparisons,
             });
         }
         // An item in a body may lie in a block that `#[cfg]` removes.
@@ -256,6 +257,7 @@ struct Built {
     diverting: crate::rewrite::Diverting,
     deep: Vec<Insert>,
     sights: Vec<Insert>,
+    comparisons: Vec<Insert>,
     unmeasured: Vec<(Span, String)>,
     items: Vec<TokenStream>,
 }
@@ -269,13 +271,24 @@ impl From<Context<'_>> for Built {
             diverting,
             deep,
             sighting,
+            comparisons,
             unmeasured,
             items,
             ..
         }: Context,
     ) -> Built {
         let sights = sighting.inserts;
-        Built { bodies, inserts, const_inserts, diverting, deep, sights, unmeasured, items }
+        Built {
+            bodies,
+            inserts,
+            const_inserts,
+            diverting,
+            deep,
+            sights,
+            comparisons,
+            unmeasured,
+            items,
+        }
     }
 }
 

@@ -121,6 +121,8 @@ pub struct Unit {
     pub deep: Vec<Insert>,
     /// Those of its notes that only show values to people.
     pub sights: Vec<Insert>,
+    /// What a build for trying inputs has in place of those notes.
+    pub comparisons: Vec<Insert>,
 }
 
 #[derive(Debug)]

@@ -114,6 +114,13 @@ const fn passed<T>(call: Call, site: u32, want: Want, value: T) -> T {
     ManuallyDrop::into_inner(value)
 }
 
+/// Notes an operand of a comparison, for a build that tries inputs.
+#[inline]
+pub const fn compared<T: ?Sized>(call: Call, site: u32, value: &T) -> &T {
+    show(call, site, false, value);
+    value
+}
+
 /// Notes where a value is, and its size.
 #[inline]
 pub const fn address<T: ?Sized>(call: Call, site: u32, value: &T) {

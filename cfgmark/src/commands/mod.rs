@@ -16,6 +16,7 @@ mod paths;
 mod report;
 mod running;
 mod schema;
+mod sensitize;
 mod slice;
 mod test;
 mod trace;
@@ -50,6 +51,7 @@ Examples:
   cfgmark test                     Run this workspace's tests, and see which way they went
   cfgmark divert                   Find the choices that no test would miss
   cfgmark trace bulk_discount      Follow one test step by step, with its values
+  cfgmark sensitize price          Find inputs for the paths that no test takes
   cfgmark graph price              See a function's links and steps
   cfgmark init                     Add the attributes, to trace under plain `cargo test`
 
@@ -72,6 +74,7 @@ enum Command {
     Graph(graph::Graph),
     Paths(paths::Paths),
     Init(init::Init),
+    Sensitize(Box<sensitize::Sensitize>),
     Export(export::Export),
     Merge(merge::Merge),
     Clean(clean::Clean),
@@ -136,6 +139,7 @@ impl Command {
             Command::Slice(command) => command.run(),
             Command::Graph(command) => command.run(),
             Command::Paths(command) => command.run(),
+            Command::Sensitize(command) => command.run(),
             Command::Export(command) => command.run(),
             Command::Merge(command) => command.run(),
             Command::Clean(command) => command.run(),

@@ -53,8 +53,9 @@ impl Paths {
         let rules =
             Rules::new(&project, &config, Some(&followed), |it| !project.is_selected(it.file));
         let files: Vec<_> = project.files.rows().iter().map(|it| it.text.source.text()).collect();
+        let preferred = &crate::sensitize::unconflicted_paths(&project, function, function.flow()?);
         let asked =
-            Asked { criterion, shows_predicates: self.predicates, preferred: &[], files: &files };
+            Asked { criterion, shows_predicates: self.predicates, preferred, files: &files };
         let (required, mut problems) = Required::new(&rules, function, function.flow()?, &asked);
         problems.extend(followed.problems.iter().cloned());
         problems.iter().for_each(|problem| say(problem.render()));

@@ -145,6 +145,7 @@ impl Options {
             changes: self.diff.as_deref().zip(changes.as_ref()),
             extras: self.outputs.extras(mcdc),
             followed: None,
+            proofs: &crate::sensitize::Proofs::read(project, selection),
         };
         if recording.runs.is_empty() {
             recording.warnings.iter().for_each(|warning| say(warning.render()));

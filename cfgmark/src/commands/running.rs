@@ -256,7 +256,8 @@ impl Runner<'_> {
     fn drive(&self, purpose: Purpose, invocation: &Invocation) -> Result<ExitStatus> {
         let Runner { running, project, config, toolchain, ref store, ref lock } = *self;
         let progress = &|verb: &str, detail| running.progress(verb, detail);
-        Driver { project, config, toolchain, store, purpose, progress }.run(invocation, lock)
+        Driver { project, config, toolchain, store, purpose, addition: None, progress }
+            .run(invocation, lock)
     }
 }
 

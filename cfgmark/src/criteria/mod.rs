@@ -212,6 +212,8 @@ pub enum Status {
     Covered,
     Missing,
     Justified(String),
+    /// With what the proof found in conflict.
+    Infeasible(String),
 }
 
 pub fn named(name: &str) -> Result<&'static Criterion, Diagnostic> {
@@ -270,12 +272,12 @@ impl Coverage {
 }
 
 impl Status {
-    /// Its position among covered, missing and justified.
+    /// Its position among covered, missing and excused.
     pub fn rank(&self) -> usize {
         match self {
             Status::Covered => 0,
             Status::Missing => 1,
-            Status::Justified(_) => 2,
+            Status::Justified(_) | Status::Infeasible(_) => 2,
         }
     }
 

@@ -175,7 +175,7 @@ impl<'a> Subject<'a> {
             let (count, most) = match status {
                 Status::Covered => (&mut counts[0], self.covered_at_most()),
                 Status::Missing => (&mut counts[1], self.list_at_most),
-                Status::Justified(_) => (&mut counts[2], self.list_at_most),
+                Status::Justified(_) | Status::Infeasible(_) => (&mut counts[2], self.list_at_most),
             };
             *count += 1;
             if *count <= most as u128 {

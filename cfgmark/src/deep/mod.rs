@@ -120,7 +120,15 @@ impl<'p> Request<'p> {
             build_flags,
             run_flags: Some(Vec::new()),
         };
-        let driver = Driver { project, config, toolchain, store, purpose: Purpose::Deep, progress };
+        let driver = Driver {
+            project,
+            config,
+            toolchain,
+            store,
+            purpose: Purpose::Deep,
+            addition: None,
+            progress,
+        };
         if !driver.run(&invocation, &lock)?.success() {
             return Err(Diagnostic::error("cargo failed, and no test ran").into());
         }

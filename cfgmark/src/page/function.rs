@@ -135,7 +135,8 @@ fn coverage<'a>(files: &Files, report: &'a CriterionReport, most: usize) -> Opti
         gaps.sort_by_key(|it| it.range[0]);
         gaps
     };
-    let (missing, justified) = (gaps(&report.missing), gaps(&report.justified));
+    let (missing, mut justified) = (gaps(&report.missing), gaps(&report.justified));
+    justified.extend(gaps(&report.infeasible).into_iter().map(|it| Gap { infeasible: true, ..it }));
     Some(Coverage {
         figures: report::Figures::of(&report.count).into(),
         limit,
@@ -152,6 +153,7 @@ fn gap<'a>(files: &Files, it: &'a ObligationReport) -> Gap<'a> {
         line: it.place.line(),
         range: files.spot(&it.place).range,
         unknown: it.unknown,
+        infeasible: false,
         definition: it.pair.as_ref().map(|pair| (files.spot(&pair.definition), pair.may_define)),
         text: Phrase(it.text.clone()),
         path: &it.path,

@@ -222,6 +222,9 @@ pub struct Gap<'a> {
     /// It may have been met, but nothing shows that it was.
     #[serde(skip_serializing_if = "is_default")]
     pub unknown: bool,
+    /// Its reason is a proof.
+    #[serde(skip_serializing_if = "is_default")]
+    pub infeasible: bool,
     /// Where a data-flow pair starts, and whether that only may be a definition. `range` is its use.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub definition: Option<(Spot, bool)>,

@@ -47,6 +47,21 @@ pub fn die_of(_: i32) -> io::Error {
     unsupported()
 }
 
+pub const FORBIDDEN_SIGNAL: i32 = -1;
+pub const ABORT_SIGNAL: i32 = -2;
+pub const KILL_SIGNAL: i32 = -3;
+
+/// No value of it is ever made.
+pub type Channel = std::net::TcpStream;
+
+pub fn channel_to(_: &mut Command) -> io::Result<Channel> {
+    Err(unsupported())
+}
+
+pub fn confine(_: &mut Command) -> Result<()> {
+    Err(unsupported().into())
+}
+
 pub fn let_go(_: &memmap2::Mmap, _: usize) {}
 
 pub fn own_peak_memory() -> u64 {

@@ -33,6 +33,8 @@ pub struct Package {
     pub has_runtime: bool,
     /// The names of the packages that its own code links.
     pub dependencies: Vec<String>,
+    /// The directories of those that it has by path, each with the name that it gives it.
+    pub path_dependencies: Vec<(PathBuf, Option<String>)>,
 }
 
 #[derive(Clone)]
@@ -41,7 +43,7 @@ pub struct Target {
     pub name: String,
     pub kind: TargetKind,
     pub root_file: PathBuf,
-    pub is_2015: bool,
+    pub edition: Edition,
     pub is_proc_macro: bool,
     /// The user asked for its tests, or for no target in particular.
     pub selected: bool,
@@ -73,7 +75,13 @@ impl Workspace {
                 name: member.name.to_string(),
                 directory: member.manifest_path.with_file_name("").canonicalize()?,
                 selected: chosen.contains(&&member.id),
-                dependencies: linked.map(|it| it.name.clone()).collect(),
+                dependencies: linked.clone().map(|it| it.name.clone()).collect(),
+                path_dependencies: linked
+                    .filter(|it| it.target.is_none())
+                    .filter_map(|it| {
+                        Some((it.path.as_ref()?.canonicalize().ok()?, it.rename.clone()))
+                    })
+                    .collect(),
                 has_runtime: member.dependencies.iter().any(|it| it.name == "cfgmark-runtime"),
             });
             let mut own: Vec<_> =
@@ -82,14 +90,13 @@ impl Workspace {
             for (kind, target) in own {
                 let (name, root_file) = (target.name.clone(), target.src_path.clone().into());
                 let selected = is_chosen(&selection.targets, kind, target);
-                let (is_2015, is_proc_macro) =
-                    (target.edition == Edition::E2015, target.is_proc_macro());
+                let (edition, is_proc_macro) = (target.edition, target.is_proc_macro());
                 targets.push(Target {
                     package,
                     name,
                     kind,
                     root_file,
-                    is_2015,
+                    edition,
                     is_proc_macro,
                     selected,
                 });
@@ -135,6 +142,10 @@ impl Package {
 }
 
 impl Target {
+    pub fn is_2015(&self) -> bool {
+        self.edition == Edition::E2015
+    }
+
     pub fn crate_name(&self) -> String {
         self.name.replace('-', "_")
     }

@@ -67,6 +67,24 @@ impl Store {
         self.build_dir.join("cfgmark/deep")
     }
 
+    /// The same for the build that tries inputs.
+    pub fn trial(&self) -> PathBuf {
+        self.build_dir.join("cfgmark/trial")
+    }
+
+    /// The file of what `cfgmark sensitize` has proved.
+    pub fn proofs(&self) -> PathBuf {
+        self.findings().join("proofs.json")
+    }
+
+    pub fn lock_trial(&self, on_wait: impl FnOnce()) -> Result<Lock> {
+        Store::lock_in(&self.trial(), on_wait)
+    }
+
+    pub fn forget_trial(&self, _: &Lock) -> Result<()> {
+        remove(&self.trial().join(format::PENDING))
+    }
+
     pub fn forget_diverted(&self, _: &Lock) -> Result<()> {
         [format::PENDING, format::CATALOGS]
             .iter()

@@ -9,6 +9,7 @@ pub mod locate;
 pub mod paths;
 pub mod report;
 pub mod runners;
+pub mod sensitize;
 pub mod slice;
 pub mod svg;
 mod table;

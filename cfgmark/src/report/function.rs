@@ -155,6 +155,7 @@ fn criterion(function: Function, subject: &Subject, coverage: Coverage) -> Crite
         count,
         missing: Vec::new(),
         justified: Vec::new(),
+        infeasible: Vec::new(),
         detail: coverage.detail,
     };
     for Obligation {
@@ -173,6 +174,7 @@ fn criterion(function: Function, subject: &Subject, coverage: Coverage) -> Crite
             Status::Covered => continue,
             Status::Missing => (&mut report.missing, None),
             Status::Justified(reason) => (&mut report.justified, Some(reason)),
+            Status::Infeasible(reason) => (&mut report.infeasible, Some(reason)),
         };
         let place = function.file.text.place(span);
         let nearest = nearest.and_then(|it| {

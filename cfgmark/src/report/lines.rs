@@ -56,7 +56,8 @@ pub fn count(
     is_kept: impl Fn(usize) -> bool,
 ) -> Option<FunctionLines> {
     let Subject { source, flow, reach, head, .. } = *subject;
-    let is_justified = |it: &Obligation| matches!(it.status, Status::Justified(_));
+    let is_justified =
+        |it: &Obligation| matches!(it.status, Status::Justified(_) | Status::Infeasible(_));
     let (justified, wanted): (Vec<_>, Vec<_>) =
         obligations.statements.into_iter().partition(is_justified);
     let wanted: HashSet<Span> = wanted.iter().map(|it| it.span).collect();

@@ -45,6 +45,7 @@ pub struct Request<'p> {
     pub changes: Option<(&'p str, &'p Changes)>,
     pub extras: Extras,
     pub followed: Option<&'p Followed<'p>>,
+    pub proofs: &'p crate::sensitize::Proofs,
 }
 
 /// What only some formats show, and the others should not wait for.
@@ -83,9 +84,10 @@ pub fn build(
         [] => scoper.packages(),
         chosen => scoper.functions(chosen.iter().copied()),
     };
-    let rules = Rules::new(project, config, request.followed, |it| {
+    let mut rules = Rules::new(project, config, request.followed, |it| {
         !recording.compiled.has(it.code.name_id)
     });
+    rules.proofs = Some(request.proofs);
     problems.extend(request.followed.into_iter().flat_map(|it| it.problems.clone()));
     let names = recording.owners.rows().iter().map(|owner| owner.test.as_deref()).collect();
     let context = Context { recording, rules: &rules, request, interest: &interest, tests: &names };

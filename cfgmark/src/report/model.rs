@@ -97,6 +97,8 @@ pub struct CriterionReport {
     pub missing: Vec<ObligationReport>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub justified: Vec<ObligationReport>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub infeasible: Vec<ObligationReport>,
     #[serde(skip_serializing_if = "Detail::is_none")]
     pub detail: Detail,
 }

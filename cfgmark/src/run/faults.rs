@@ -1,7 +1,7 @@
 //! What to leave as it is, when rewritten code does not compile and the original does.
 
-use super::Purpose;
 use super::plan::{self, BuildDir};
+use super::{Addition, Purpose};
 use crate::project::{Function, Project};
 use anyhow::Result;
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticSpan};
@@ -18,6 +18,18 @@ pub struct Fault {
     pub package: String,
     pub errors: Vec<Diagnostic>,
 }
+
+/// The compiler's first complaint about an [`Addition`].
+#[derive(Debug)]
+pub struct Rejected(pub String);
+
+impl std::fmt::Display for Rejected {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Rejected {}
 
 /// It is kept from run to run. An id changes with its function, which then gets another try.
 #[derive(Default, Serialize, Deserialize)]
@@ -78,6 +90,13 @@ impl Refusals {
         for path in crate::records::entries(&build.faults()) {
             let fault: Fault = plan::read_json(&path)?;
             std::fs::remove_file(path)?;
+            let is_added =
+                |it: &&DiagnosticSpan| it.text.iter().any(|it| it.text.contains(Addition::NAME));
+            if let Some(error) =
+                fault.errors.iter().find(|it| places(it, true).iter().any(is_added))
+            {
+                return Err(Rejected(error.message.clone()).into());
+            }
             if fault.is_about_std() {
                 self.keep_std_from(project, &fault.package);
                 build.forget_builds();
@@ -89,6 +108,7 @@ impl Refusals {
         for (id, reason) in blamed {
             let fewer = match self.notes.get(&id).copied().unwrap_or(Notes::All) {
                 Notes::All if purpose == Purpose::Deep => Notes::Needed,
+                Notes::All if purpose == Purpose::Trial => Notes::None,
                 Notes::Needed => Notes::None,
                 _ => {
                     self.functions.insert(id, reason);

@@ -60,9 +60,17 @@ impl Launch {
     }
 
     pub fn command(&self) -> Command {
-        let mut command = Command::new(&self.words[0]);
+        self.starting_with(0)
+    }
+
+    pub fn without_runner(&self) -> Command {
+        self.starting_with(self.words.len() - 1)
+    }
+
+    fn starting_with(&self, word: usize) -> Command {
+        let mut command = Command::new(&self.words[word]);
         command
-            .args(&self.words[1..])
+            .args(&self.words[word + 1..])
             .current_dir(&self.directory)
             .envs(self.environment.iter().map(|it| (&it.0, &it.1)));
         command

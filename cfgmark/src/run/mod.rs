@@ -14,8 +14,9 @@ mod settings;
 pub mod shims;
 mod toolchain;
 
-pub use faults::{Notes, Refusals};
+pub use faults::{Notes, Refusals, Rejected};
 pub use launch::Launch;
+pub use rewrite::{Addition, RUNTIME};
 pub use toolchain::Toolchain;
 
 use crate::config::Config;
@@ -40,6 +41,7 @@ pub struct Driver<'p> {
     pub toolchain: &'p Toolchain,
     pub store: &'p Store,
     pub purpose: Purpose,
+    pub addition: Option<&'p Addition>,
     /// Tells the user what is going on.
     pub progress: &'p (dyn Fn(&str, String) + Sync),
 }
@@ -53,12 +55,19 @@ pub enum Purpose {
     /// Test code is traced too, and every step is written down. Cargo runs no test, but leaves how
     /// to start each binary.
     Deep,
+    /// The same probes, for a recorder that takes inputs and answers with their paths.
+    Trial,
 }
 
 impl Purpose {
+    /// Whether each probe calls the recorder, and cargo leaves the tests to be started later.
+    fn is_deep(self) -> bool {
+        matches!(self, Purpose::Deep | Purpose::Trial)
+    }
+
     /// Whether code with these marks gets probes.
     fn covers(self, marks: Marks) -> bool {
-        self == Purpose::Deep || Tracing::Everything.covers(marks)
+        self.is_deep() || Tracing::Everything.covers(marks)
     }
 }
 
@@ -84,7 +93,9 @@ impl Driver<'_> {
             .project
             .functions()
             .filter(|it| self.project.is_selected(it.file) && !it.marks().test_code);
-        (self.progress)("Tracing", count(functions.count(), "function"));
+        if self.purpose != Purpose::Trial {
+            (self.progress)("Tracing", count(functions.count(), "function"));
+        }
         // A shim stops cargo before the tests if the build had faults. Nextest would take that ill.
         let mut only_build = invocation.nextest && invocation.run_flags.is_some();
         loop {
@@ -128,6 +139,7 @@ impl Driver<'_> {
             Purpose::Record => self.store.traced(),
             Purpose::Divert => self.store.diverted(),
             Purpose::Deep => self.store.deep(),
+            Purpose::Trial => self.store.trial(),
         }
     }
 
@@ -156,8 +168,15 @@ impl Driver<'_> {
     ) -> Result<Plan> {
         let Driver { project, config, toolchain, .. } = *self;
         let workspace = &project.workspace;
-        let mirrors =
-            Rewriter { project, config, refusals, build, purpose: self.purpose }.mirrors();
+        let mirrors = Rewriter {
+            project,
+            config,
+            refusals,
+            build,
+            purpose: self.purpose,
+            addition: self.addition,
+        }
+        .mirrors();
         mirrors.rows().par_iter().try_for_each(mirror::Mirror::write)?;
 
         let crates = workspace.targets.iter().map(|(id, target)| {

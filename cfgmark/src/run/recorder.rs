@@ -128,7 +128,7 @@ impl Recorder {
     /// `extension` is that of the recorder's draft.
     fn build_interface(&self, plan: &Plan, rustc: &OsStr, extension: &str) -> Result<()> {
         let root = match plan.purpose {
-            Purpose::Deep => "src/deep/interface.rs",
+            Purpose::Deep | Purpose::Trial => "src/deep/interface.rs",
             _ => "src/interface.rs",
         };
         let mut command = self.command(rustc, CRATE, root);
@@ -159,7 +159,8 @@ impl Recorder {
         let mut command = self.command(rustc, RECORDER, "src/lib.rs");
         command.args(["-Copt-level=3", "--cfg=cfgmark_driven", "--cfg=feature=\"record\""]);
         command.args((plan.purpose == Purpose::Divert).then_some("--cfg=cfgmark_diverting"));
-        command.args((plan.purpose == Purpose::Deep).then_some("--cfg=cfgmark_deep"));
+        command.args(plan.purpose.is_deep().then_some("--cfg=cfgmark_deep"));
+        command.args((plan.purpose == Purpose::Trial).then_some("--cfg=cfgmark_trial"));
         command.arg("--emit=metadata,link");
         command.arg(format!("-Crelocation-model={}", home.relocation_model()));
         command

@@ -18,6 +18,22 @@ pub struct Rewriter<'p> {
     pub refusals: &'p Refusals,
     pub build: &'p BuildDir,
     pub purpose: Purpose,
+    pub addition: Option<&'p Addition>,
+}
+
+/// The name of the recorder's crate.
+pub const RUNTIME: &str = recorder::CRATE;
+
+/// A module of cfgmark's own, on one line, for the mirror of one file.
+pub struct Addition {
+    pub file: Fingerprint,
+    pub offset: usize,
+    pub code: String,
+}
+
+impl Addition {
+    /// The module's name, which also tells the compiler's errors about it from others.
+    pub const NAME: &str = "__cfgmark_added";
 }
 
 impl Rewriter<'_> {
@@ -43,7 +59,7 @@ impl Rewriter<'_> {
             };
             let base =
                 workspace.root.ancestors().find(holds_all).unwrap_or(Path::new("/")).to_owned();
-            let macros = (self.purpose == Purpose::Deep).then(|| self.project.macros(id));
+            let macros = self.purpose.is_deep().then(|| self.project.macros(id));
             let readable = files
                 .par_iter()
                 .filter(|file| !file.text.source.text().is_empty() || file.problem.is_none());
@@ -93,7 +109,7 @@ impl Rewriter<'_> {
         self.project.starts_unit(function)
             && self.purpose.covers(marks)
             // Test code is often left out of the coverage, and a deeper run is no use without it.
-            && (!self.config.excludes(function) || (marks.test_code && self.purpose == Purpose::Deep))
+            && (!self.config.excludes(function) || (marks.test_code && self.purpose == Purpose::Deep) || self.purpose == Purpose::Trial)
             && !self.refusals.functions.contains_key(&function.code.id.bits())
     }
 
@@ -123,7 +139,12 @@ impl Rewriter<'_> {
         let (source, targets) = (&file.text.source, &self.project.workspace.targets);
         let notes = units.iter().filter(|it| it.1 >= Notes::Needed).flat_map(|it| &it.0.deep);
         let sights = units.iter().filter(|it| it.1 == Notes::All).flat_map(|it| &it.0.sights);
-        let (notes, units) = (notes.chain(sights), units.iter().map(|it| it.0));
+        let addition = self.addition.filter(|it| it.file == file.id);
+        let is_compared = |it: &&(&Unit, Notes)| it.1 == Notes::All && addition.is_some();
+        let comparisons = units.iter().filter(is_compared).flat_map(|it| &it.0.comparisons);
+        let notes =
+            notes.chain(sights).filter(|_| self.purpose != Purpose::Trial).chain(comparisons);
+        let units = units.iter().map(|it| it.0);
         let diverting =
             units.clone().map(|unit| &unit.diverting).filter(|_| self.purpose == Purpose::Divert);
         let inserts = units.flat_map(|unit| unit.inserts.iter().chain(&unit.const_inserts));
@@ -158,10 +179,15 @@ impl Rewriter<'_> {
         let breaks = |span: Span| "\n".repeat(source.text()[span.range()].matches('\n').count());
         let replacements =
             replacements.chain(blanks).map(|(span, text)| (span, text + &breaks(span)));
-        let replacements: Vec<(Span, String)> = replacements.collect();
+        // The file may end in a comment.
+        let added = addition.map(|it| {
+            let gap = if it.offset == source.text().len() { "\n" } else { "" };
+            (Span::at(it.offset), format!("{gap}{}", it.code))
+        });
+        let replacements: Vec<(Span, String)> = replacements.chain(added).collect();
 
         // In the 2015 edition a leading `::` means the crate's own root.
-        let is_2015 = file.mounts.iter().any(|mount| targets[mount.target].is_2015);
+        let is_2015 = file.mounts.iter().any(|mount| targets[mount.target].is_2015());
         let runtime = format!("{}{}", if is_2015 { "" } else { "::" }, recorder::CRATE);
         let mut text = rewrite::splice(source, inserts, &replacements, &runtime);
         if file.mounts.iter().any(|mount| mount.is_root) {

@@ -106,11 +106,12 @@ impl Justification {
 
     /// Keeps the items that `step` means. A comment need not number a step among equal ones.
     pub fn keep_meant<T>(&self, step: &str, items: &mut Vec<T>, of: impl Fn(&T) -> (&str, Span)) {
-        let wanted = key(step);
+        let wanted = without_layout(step);
         let is_numbered = |text: &str| {
-            self.beside_code && text.rsplit_once(" #").is_some_and(|it| key(it.0) == wanted)
+            self.beside_code
+                && text.rsplit_once(" #").is_some_and(|it| without_layout(it.0) == wanted)
         };
-        items.retain(|item| key(of(item).0) == wanted || is_numbered(of(item).0));
+        items.retain(|item| without_layout(of(item).0) == wanted || is_numbered(of(item).0));
         let nearest =
             items.iter().map(|item| of(item).1).min_by_key(|span| self.distance(span.start));
         items.retain(|item| !self.beside_code || Some(of(item).1) == nearest);
@@ -130,7 +131,7 @@ impl Justification {
                 let obligation = self.pick(text, &mut coverage.listed)?;
                 match obligation.status {
                     Status::Covered => return Err(self.needless(None)),
-                    Status::Justified(_) => return Ok(()),
+                    Status::Justified(_) | Status::Infeasible(_) => return Ok(()),
                     Status::Missing => obligation.status = justified,
                 }
                 1
@@ -155,15 +156,15 @@ impl Justification {
         let numbered = text
             .rsplit_once('@')
             .and_then(|(text, number)| Some((text, number.trim().parse::<usize>().ok()?)));
-        let wanted = key(numbered.map_or(text, |it| it.0));
-        if !listed.iter().any(|it| key(it.words.plain()) == wanted) {
+        let wanted = without_layout(numbered.map_or(text, |it| it.0));
+        if !listed.iter().any(|it| without_layout(it.words.plain()) == wanted) {
             let guess = likeliest(text, listed.iter().map(|it| it.words.plain()));
             return Err(guess
                 .into_iter()
                 .fold(self.gone(), |it, guess| it.help(format!("did you mean \"{guess}\"?"))));
         }
         let mut alike: Vec<_> =
-            listed.iter_mut().filter(|it| key(it.words.plain()) == wanted).collect();
+            listed.iter_mut().filter(|it| without_layout(it.words.plain()) == wanted).collect();
         alike.sort_by(|a, b| (a.span, &a.links).cmp(&(b.span, &b.links)));
         let (places, mut alike) = (alike.len(), alike.into_iter());
         let picked = match numbered {
@@ -180,7 +181,7 @@ impl Justification {
 }
 
 /// An obligation's text without what an edit elsewhere would change: its spacing and its lines.
-fn key(text: &str) -> String {
+pub fn without_layout(text: &str) -> String {
     let mut parts = text.split("line ");
     let first = parts.next().into_iter();
     let parts =

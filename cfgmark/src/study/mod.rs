@@ -4,7 +4,7 @@ mod block_end;
 mod comments;
 mod justify;
 
-pub use justify::{Justification, Target};
+pub use justify::{Justification, Target, without_layout};
 
 use crate::calls::Calls;
 use crate::config::{Config, Rule, Says};
@@ -17,6 +17,7 @@ use crate::diagnostic::{Diagnostic, Severity};
 use crate::followed::Followed;
 use crate::intent::Resolver;
 use crate::project::{Function, FunctionId, Project};
+use crate::sensitize::Proofs;
 use crate::steps::Steps;
 use crate::words::Words;
 use cfgmark_flow::intent::{Intent, Written};
@@ -34,6 +35,7 @@ pub struct Rules<'a> {
     /// Nothing if `followed` has them.
     declared: Option<Declared<'a>>,
     followed: Option<&'a Followed<'a>>,
+    pub proofs: Option<&'a Proofs>,
     /// Those that name no function.
     pub problems: Vec<Diagnostic>,
 }
@@ -44,6 +46,7 @@ pub struct Study<'a> {
     flow: &'a Flow,
     declared: Option<&'a Declared<'a>>,
     followed: Option<&'a Followed<'a>>,
+    proofs: Option<&'a Proofs>,
     steps: &'a Steps<'a>,
     calls: &'a Calls<'a>,
     reach: Reach,
@@ -64,7 +67,8 @@ impl<'a> Rules<'a> {
         let (configured, commented, problems) = Default::default();
         let declared =
             (project.depth == Depth::Data && followed.is_none()).then(|| Declared::of(project));
-        let mut rules = Rules { config, declared, followed, configured, commented, problems };
+        let mut rules =
+            Rules { config, declared, followed, proofs: None, configured, commented, problems };
         let names = std::cell::LazyCell::new(|| project.function_names(is_unlikely));
         for rule in &config.rules {
             let home = project.workspace.package_beside(&rule.text.name);
@@ -140,6 +144,7 @@ impl<'a> Study<'a> {
             flow,
             declared: rules.followed.map(|it| &it.declared).or(rules.declared.as_ref()),
             followed: rules.followed,
+            proofs: rules.proofs,
             steps,
             calls,
             reach,
@@ -273,7 +278,7 @@ impl<'a> Study<'a> {
             .collect()
     }
 
-    /// Measures `criterion` with its justifications, and adds what is wrong to `problems`.
+    /// Measures `criterion` with its justifications and proofs, and adds what is wrong to `problems`.
     pub fn measure(
         &self,
         subject: &Subject,
@@ -287,17 +292,19 @@ impl<'a> Study<'a> {
                 }
                 _ => None,
             });
-        let mut coverage = match own.clone().next() {
-            Some(_) => (criterion.measure)(&Subject {
+        let proofs = self.proofs.filter(|it| it.has(self.function, criterion));
+        let mut coverage = match own.clone().next().is_some() || proofs.is_some() {
+            true => (criterion.measure)(&Subject {
                 list_at_most: subject.list_at_most.max(MOST_SEARCHED),
                 lists_covered: true,
                 ..*subject
             }),
-            None => (criterion.measure)(subject),
+            false => (criterion.measure)(subject),
         };
         problems.extend(
             own.filter_map(|(justification, text)| justification.apply(text, &mut coverage).err()),
         );
+        proofs.into_iter().for_each(|it| it.apply(self.function, criterion, &mut coverage));
         let flags = coverage.flags.drain(..).map(|(span, words)| {
             let message = format!("a loop of `{}` ran outside its range", self.function.name);
             Diagnostic::warning(message).at(self.function.file.text.place(span), words)

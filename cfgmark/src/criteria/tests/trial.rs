@@ -120,7 +120,7 @@ impl Trial<'_> {
         let listed = coverage.listed.iter().map(|it| match it.status {
             Status::Covered => (place(it), Standing::Covered),
             Status::Missing => (place(it), Standing::Missing),
-            Status::Justified(_) => (place(it), Standing::Justified),
+            Status::Justified(_) | Status::Infeasible(_) => (place(it), Standing::Justified),
         });
         let mut listed: Vec<_> = listed.collect();
         listed.sort();

@@ -1,8 +1,10 @@
 //! Linux, where tests can be recorded.
 
 mod children;
+mod confined;
 
 pub use children::{Reaper, Watched, own_peak_memory};
+pub use confined::{ABORT_SIGNAL, Channel, FORBIDDEN_SIGNAL, KILL_SIGNAL, channel_to, confine};
 pub use std::os::unix::fs::FileExt;
 
 use anyhow::{Context, Result};

@@ -195,19 +195,18 @@ impl Page<'_> {
             it.dead_code.iter().map(|place| vec![Cell::left(place), Cell::left(&it.name)])
         });
         self.section("Code that no path reaches", dead)?;
-        let justified = report.results().filter(|_| self.length != Length::Short).flat_map(
-            |(_, name, criterion)| {
-                criterion.justified.iter().map(move |it| {
-                    let reason = it.reason.as_deref().unwrap_or_default();
-                    vec![
-                        Cell::left(&it.place),
-                        Cell::left(name),
-                        Cell::left(format!("{}: {reason}", it.text)),
-                    ]
+        let is_long = self.length != Length::Short;
+        let excused = |list: fn(&CriterionReport) -> &[ObligationReport]| {
+            let rows = report.results().filter(|_| is_long).flat_map(|(_, name, criterion)| {
+                list(criterion).iter().map(move |it| {
+                    let text = format!("{}: {}", it.text, it.reason.as_deref().unwrap_or_default());
+                    vec![Cell::left(&it.place), Cell::left(name), Cell::left(text)]
                 })
-            },
-        );
-        self.section("Justified, and not in the totals", justified.collect::<Vec<_>>())
+            });
+            rows.collect::<Vec<_>>()
+        };
+        self.section("Justified, and not in the totals", excused(|it| &it.justified))?;
+        self.section("Proved infeasible, and not in the totals", excused(|it| &it.infeasible))
     }
 
     fn unmeasured(&mut self) -> Result<()> {

@@ -62,7 +62,7 @@ pub fn run(plan: &Plan, arguments: Vec<OsString>) -> Result<ExitCode> {
     if plan.purpose != Purpose::Record {
         Launch::save(plan, &command, program.binary, program.binary, &directory.launch(0))?;
     }
-    if plan.purpose == Purpose::Deep || plan.patience.is_some() {
+    if plan.purpose.is_deep() || plan.patience.is_some() {
         return Ok(ExitCode::SUCCESS);
     }
     platform::untag();

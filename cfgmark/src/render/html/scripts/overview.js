@@ -23,7 +23,7 @@ function overview() {
     noteSection("broken"),
     listSection("Never called", idle, (it) => h("li", functionLink(it), h("span.faint", `${count(it.links.length, "link")} · ${it.file.name}:${it.line}`))),
     listSection("Unmeasured", report.unmeasured.toSorted((a, b) => b.lines - a.lines), unmeasuredRow),
-    ["limit", "dead", "justified"].map(noteSection),
+    ["limit", "dead", "justified", "infeasible"].map(noteSection),
     h("footer.faint", `Written by cfgmark ${report.version}`),
   );
   return { element, section: "overview" };

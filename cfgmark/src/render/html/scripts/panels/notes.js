@@ -27,7 +27,7 @@ function notesOf(fn) {
       const limit = fn.criteria[position]?.limit;
       return limit ? [note("limit", { line: fn.line }, () => [`${name} is not counted: `, prose(limit)])] : [];
     }),
-    ...justifiedIn(fn).map((it) => note("justified", it, () => prose(it.reason),
+    ...justifiedIn(fn).map((it) => note(it.infeasible ? "infeasible" : "justified", it, () => prose(it.reason),
       () => someOf(it.gaps, 6, (gap) => h("p", h("span.faint", `${gap.name}: `), phrase(gap.text)), (rows) => rows))),
   ]);
 }
@@ -40,6 +40,7 @@ const NOTE_KINDS = {
   dead: { title: "Code that no path reaches", tone: "plain", sign: "∅" },
   limit: { title: "Limited, and not in the totals", tone: "unsure", sign: "?" },
   justified: { title: "Justified, and not in the totals", tone: "plain", sign: "§" },
+  infeasible: { title: "Proved infeasible, and not in the totals", tone: "plain", sign: "§" },
 };
 
 const noteAddress = (note) => inFunction(note.fn, { note: notesOf(note.fn).indexOf(note) + 1 });
