@@ -14,7 +14,7 @@ use std::time::Instant;
 use walkdir::WalkDir;
 
 /// With the build, this keeps a function within ten seconds.
-const SEARCH_SECONDS: &str = "8";
+const SEARCH_SECONDS: &str = "7";
 
 #[derive(clap::Args)]
 pub struct Options {

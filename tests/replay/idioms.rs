@@ -189,7 +189,18 @@ fn threads() -> u32 {
             sender.send(1).unwrap(); // in
         });
     });
-    worker.join().unwrap() + *shared.lock().unwrap() + receiver.recv().unwrap()
+    // This thread runs before the closure that spawns it has passed a probe.
+    let early = std::sync::Mutex::new(0);
+    std::thread::scope(|scope| {
+        scope
+            .spawn(|| {
+                *early.lock().unwrap() = 4; // in
+            })
+            .join()
+            .unwrap()
+    });
+    let written = *shared.lock().unwrap() + *early.lock().unwrap();
+    worker.join().unwrap() + written + receiver.recv().unwrap()
 }
 
 async fn double(value: u32, spare: u32) -> u32 {
@@ -343,7 +354,7 @@ fn all() {
     assert_eq!(dispatch(), 4);
     assert_eq!(destructor(), 6);
     assert_eq!(statics(), 1);
-    assert_eq!(threads(), 8);
+    assert_eq!(threads(), 12);
     assert_eq!(futures(), 4);
     assert_eq!(hidden_return(), 9);
     assert_eq!(swaps(), 2);

@@ -204,7 +204,8 @@ impl Program {
         }
         let is_hidden = self.hidden.contains(name);
         match found[..] {
-            [] if !is_hidden => Def::Native(Ty::Any, name.to_owned()),
+            // A type that a macro may give a `clone` is not modelled at all.
+            [] if !is_hidden || name == "clone" => Def::Native(Ty::Any, name.to_owned()),
             [(of, def)] if matches!(of.self_ty, Ty::Adt(..)) => {
                 let is_model = matches!(def, Def::Function(it) if self.is_library(self.functions[*it].context.scope));
                 // The standard adaptors may call any method that an iterator overrides.

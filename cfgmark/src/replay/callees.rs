@@ -87,8 +87,11 @@ impl<'p, W: Watcher<'p>> Machine<'p, '_, W> {
             (Maker::AsyncFunction(name), Action::Call(call)) => call.callee.name() == Some(name),
             _ => false,
         };
-        let found = ops_ahead(frame).find(|it| makes(it.1)).filter(|_| frame.has_begun);
-        found.inspect(|it| self.advance(frame, it.0 + 1)).is_some()
+        let Some((at, _)) = ops_ahead(frame).find(|it| makes(it.1)) else { return false };
+        // A thread can start before the call that spawned it has passed any probe.
+        self.begin(frame, None);
+        self.advance(frame, at + 1);
+        true
     }
 
     /// The operation that calls or awaits a value of `maker`'s, with that value if it is known.

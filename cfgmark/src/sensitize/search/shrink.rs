@@ -54,7 +54,7 @@ pub fn shrink(
             let lighter =
                 simpler(shape, old).into_iter().map(|it| replaced(&found.input, place, it));
             // The ways to make the call all take the same arguments.
-            let ways = (0..old.number() as usize).filter(|_| place.is_empty());
+            let ways = 0..if place.is_empty() { old.number() as usize } else { 0 };
             let lighter = ways.map(|way| Input::Made(way, old.parts().to_vec())).chain(lighter);
             let mut lighter = Vec::from_iter(
                 lighter
