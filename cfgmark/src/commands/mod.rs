@@ -22,8 +22,6 @@ mod test;
 mod trace;
 mod who;
 
-pub use crate::terminal::{progress, waiting};
-
 use crate::config::Config;
 use crate::criteria;
 use crate::diagnostic::Diagnostic;

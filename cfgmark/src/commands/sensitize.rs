@@ -1,13 +1,12 @@
 //! `cfgmark sensitize`.
 
-use super::{
-    Bounds, Exit, Format, Output, criteria_help, progress, read_project, read_records, say,
-};
+use super::{Bounds, Exit, Format, Output, criteria_help, read_project, read_records};
 use crate::criteria::{self, Needs};
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::project::selection::Selection;
 use crate::render;
 use crate::sensitize::{self, Method, Request};
+use crate::terminal::{progress, say};
 use anyhow::Result;
 use std::time::Duration;
 

@@ -75,7 +75,7 @@ impl Proofs {
     ) -> Result<()> {
         let super::Request { project, function, criterion, selection, .. } = *request;
         let (store, id) = (Store::of(&project.workspace), function.code.id.bits());
-        let _lock = store.lock(crate::commands::waiting)?;
+        let _lock = store.lock(crate::terminal::waiting)?;
         let mut all = Proofs { version: VERSION, ..Proofs::stored(project) };
         let known = all.entries.len();
         all.entries.retain(|it| it.function != id || it.criterion != criterion.name);

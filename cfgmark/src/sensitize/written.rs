@@ -57,15 +57,11 @@ pub fn write(
     }
     let stem = identifier(&format!(
         "{} {}",
-        function.code.name.rsplit("::").next().unwrap_or_default(),
+        crate::project::naming::last_part(&function.code.name),
         request.criterion.name
     ));
     let is_taken = |name: &str| {
-        project
-            .files
-            .rows()
-            .iter()
-            .any(|it| it.text.source.text().contains(&format!("mod {name} ")))
+        project.files.rows().iter().any(|it| it.text.source.text().contains(&format!("mod {name}")))
     };
     let module = unique(&stem, is_taken);
     let package = &project.workspace.packages[function.file.package];

@@ -98,7 +98,7 @@ impl Program<'_> {
                 "{} alone, since threads or processes outlived the test that began them",
                 count(tests.len(), "test")
             );
-            crate::commands::progress("Rerunning", what);
+            crate::terminal::progress("Rerunning", what);
         }
         for (name, took) in tests {
             let mut command = Command::new(self.plan.build.shims().join(super::RUNNER));

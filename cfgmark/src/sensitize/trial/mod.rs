@@ -33,7 +33,7 @@ impl<'p> Build<'p> {
         crate::run::check_platform()?;
         let toolchain = Toolchain::find(request.selection)?;
         let store = Store::of(&request.project.workspace);
-        let lock = store.lock_trial(crate::commands::waiting)?;
+        let lock = store.lock_trial(crate::terminal::waiting)?;
         Ok(Build { request, offset, toolchain, store, lock })
     }
 
