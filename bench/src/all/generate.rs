@@ -109,6 +109,7 @@ pub fn modules(packages: usize, modules: usize, tests_in_each: usize) -> Result<
         package: "p0",
         file: "p0/src/m0.rs",
         function: "p0::m0::f0",
+        plain: "p0::m0::f10",
         test: "p0::m0::t0",
         fault: ["total % 1000\n}", "total % 1000 + 1000\n}"],
     };
@@ -153,6 +154,7 @@ pub fn markers(markers: u64) -> Result<Subject> {
         package: "long",
         file: "src/lib.rs",
         function: "random",
+        plain: "random",
         test: "runs",
         fault: ["state & 1 == 0 { 1 }", "state & 1 == 0 { 4 }"],
     };

@@ -89,8 +89,17 @@ impl Part {
         match self {
             Part::Crates => Ok((published(cfgmark)?, None)),
             Part::Lines => growth("500,000 lines", 500_000, |lines| {
-                let groups =
-                    [cold, edited_alone, reports, source, archive, deep, diverted, attributes];
+                let groups = [
+                    cold,
+                    edited_alone,
+                    reports,
+                    source,
+                    archive,
+                    deep,
+                    diverted,
+                    sensitize,
+                    attributes,
+                ];
                 time(generate::modules(10, lines / 10 / MODULE_LINES, 4)?, &groups)
             }),
             Part::Tests => growth("20,000 tests", 20_000, |tests| {
@@ -117,8 +126,10 @@ fn time(cfgmark: &Path, subject: &Subject, groups: &[Group]) -> Result<Costs> {
 
 fn published(cfgmark: &Path) -> Result<Table> {
     use steps::*;
-    let groups =
-        [cold, edited, reports, source, archive, accept, deep, diverted, attributes, fixed];
+    let groups = [
+        cold, edited, reports, source, archive, accept, deep, diverted, sensitize, attributes,
+        fixed,
+    ];
     let all = PUBLISHED.iter().map(|it| {
         eprintln!("Timing {}", it.1.package);
         time(cfgmark, &Subject::published(it)?, &groups)

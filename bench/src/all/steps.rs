@@ -139,6 +139,13 @@ pub fn diverted(steps: &mut Steps) -> Result<()> {
     Ok(())
 }
 
+pub fn sensitize(steps: &mut Steps) -> Result<()> {
+    let Names { package, plain, .. } = steps.subject.names;
+    let line = format!("sensitize -p {package} {plain} -c prime --timeout 2");
+    steps.keep("`sensitize`, cold", steps.run_in(&steps.subject.project, &line, DONE, "solved")?);
+    Ok(())
+}
+
 /// Builds the tests without and with `#[trace_paths]` on the package's functions, in a copy. The
 /// dependencies are built before either, and the attribute's own are timed apart.
 pub fn attributes(steps: &mut Steps) -> Result<()> {

@@ -10,6 +10,8 @@ pub struct Names {
     pub file: &'static str,
     /// It is in `file`.
     pub function: &'static str,
+    /// A function whose inputs are plain values.
+    pub plain: &'static str,
     /// It calls `function`.
     pub test: &'static str,
     /// The first of these in `function` becomes the second, which makes a test fail.
@@ -24,6 +26,7 @@ pub const PUBLISHED: [(&str, Names); 3] = [
             package: "strsim",
             file: "src/lib.rs",
             function: "osa_distance",
+            plain: "osa_distance",
             test: "osa_distance_diff_short",
             fault: ["i > 0 && j > 0", "i > 1 && j > 0"],
         },
@@ -34,6 +37,7 @@ pub const PUBLISHED: [(&str, Names); 3] = [
             package: "sqlparser",
             file: "src/tokenizer.rs",
             function: "tokenize_single_line_comment",
+            plain: "MySqlDialect::is_identifier_start",
             test: "tokenize_comment",
             fault: ["comment.push(ch)", "comment.push(' ')"],
         },
@@ -44,6 +48,7 @@ pub const PUBLISHED: [(&str, Names); 3] = [
             package: "gimli",
             file: "src/leb128.rs",
             function: "leb128::read::unsigned",
+            plain: "sleb128_size",
             test: "test_read_unsigned",
             fault: ["shift += 7", "shift += 6"],
         },
