@@ -28,7 +28,7 @@ use crate::diagnostic::Diagnostic;
 use crate::project::selection::Selection;
 use crate::project::{Project, Workspace};
 use crate::records::{self, Recording, Store};
-use crate::terminal::say;
+use crate::terminal::{say, waiting};
 use anyhow::Result;
 use cfgmark_flow::Depth;
 use clap::{Parser, Subcommand};
