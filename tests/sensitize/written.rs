@@ -78,6 +78,8 @@ fn nested(tree: &Tree, even: outer::Even, names: Vec<String>) -> Result<u8, Tree
         _ => Ok(0),
     }
 }
+fn grown(n: u8) -> Tree { if n > 1 { Tree::Node { left: alloc::boxed::Box::new(Tree::Leaf), weight: (0, 'a') } } else { Tree::Leaf } }
+fn filled(n: u8) -> Stack<u8> { Stack { items: if n > 1 { alloc::vec![n] } else { Vec::new() } } }
 pub struct Stack<T> { items: Vec<T> }
 impl<T: PartialOrd> Stack<T> {
     fn offer(&mut self, item: T, wanted: impl Fn(&T) -> bool) { if wanted(&item) && self.items.is_empty() { self.items.push(item); } }
@@ -90,12 +92,17 @@ impl fmt::Display for Tree {
 #[test]
 fn it_calls_private_functions_methods_and_generics_with_values_of_many_kinds() {
     let project = Project::library("2015", KINDS);
-    let functions = ["private", "nested", "offer", "fmt"];
+    let functions = ["private", "nested", "offer", "fmt", "grown", "filled"];
     for function in functions {
         let found = sensitize(&project, function, &["--write"]);
         assert!(with_result(&found, "unknown").is_empty(), "{found:#}");
     }
     assert!(project.read("src/lib.rs").contains(r#"#[should_panic(expected = "too \"many\"")]"#));
+    for assertion in
+        ["assert!(matches!(grown(2), Tree::Node { .. }));", "assert_eq!(result.items, vec![2]);"]
+    {
+        assert!(project.read("src/lib.rs").contains(assertion), "{}", project.read("src/lib.rs"));
+    }
     assert_complete(&project, &functions, "branch");
 }
 

@@ -65,6 +65,8 @@ pub enum Shown {
     Debug(String),
     /// A method that is true of it, such as `is_ok`.
     Test(String),
+    /// One that it matches.
+    Pattern(String),
     Nothing,
 }
 
@@ -124,7 +126,8 @@ impl Reply {
                 Shown::Literal(text) => (0, &**text),
                 Shown::Debug(text) => (1, &**text),
                 Shown::Test(text) => (2, &**text),
-                Shown::Nothing => (3, ""),
+                Shown::Pattern(text) => (3, &**text),
+                Shown::Nothing => (4, ""),
             };
             list(&mut [kind].into_iter().chain(text.chars().map(u128::from)));
         }
@@ -154,6 +157,7 @@ impl Reply {
             [0, codes @ ..] => Shown::Literal(text(codes)),
             [1, codes @ ..] => Shown::Debug(text(codes)),
             [2, codes @ ..] => Shown::Test(text(codes)),
+            [3, codes @ ..] => Shown::Pattern(text(codes)),
             _ => Shown::Nothing,
         };
         Some(Reply {

@@ -149,6 +149,10 @@ impl Trial {
         self.shows
     }
 
+    pub fn show_pattern(&mut self, pattern: Option<&str>) {
+        self.show(pattern.map_or(Shown::Nothing, |it| Shown::Pattern(it.to_string())));
+    }
+
     pub fn show(&mut self, value: Shown) {
         self.reply.shown.push(value);
     }

@@ -28,7 +28,17 @@ impl Plan {
             });
             after.extend(parameter.watched.iter().map(|part| show(&format!("(*{name}){part}"))));
         }
-        let result = if self.returns_value { show("__cfgmark_result") } else { String::new() };
+        let result = match &self.returns {
+            Returns::Nothing => String::new(),
+            Returns::Value => show("__cfgmark_result"),
+            Returns::Fields(all) => {
+                all.iter().map(|it| show(&format!("__cfgmark_result{it}"))).collect()
+            }
+            Returns::Variants(all) => {
+                let arms = String::from_iter(all.iter().map(|it| format!("{it} => Some({it:?}),")));
+                format!("{TRIAL}.show_pattern(match __cfgmark_result {{ {arms} _ => None }});")
+            }
+        };
         let calls = makers.iter().map(|it| {
             let call = it.fill(&arguments);
             format!("{{ {TRIAL}.begin(); let __cfgmark_result = {call}; {TRIAL}.end(); {result} }}")

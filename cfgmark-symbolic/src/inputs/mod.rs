@@ -20,7 +20,17 @@ pub struct Plan {
     /// A choice among ways to make the call, whose parts are the parameters.
     pub arguments: Shape,
     parameters: Vec<Parameter>,
-    returns_value: bool,
+    returns: Returns,
+}
+
+/// How to show a call's result.
+enum Returns {
+    Nothing,
+    Value,
+    /// A struct with no `Debug`, by what follows it to name each field.
+    Fields(Vec<String>),
+    /// An enum with no `Debug`, by a pattern for each variant.
+    Variants(Vec<String>),
 }
 
 struct Parameter {

@@ -2,7 +2,7 @@
 
 use super::makers::Builder;
 use super::*;
-use crate::program::{Owner, Program, Ty};
+use crate::program::{Owner, Program, Ty, has_cfg};
 use quote::ToTokens;
 
 /// The ways to show a value that reach the different parts of a `fmt`.
@@ -113,8 +113,8 @@ impl Plan {
             template,
             meaning: Meaning::Opaque,
         });
-        let returns_value = !matches!(program.return_type(context, &signature.output), ty if ty == Ty::unit() || ty == Ty::foreign("!"));
-        Ok(Plan { arguments: Shape::Choice(makers.collect()), parameters, returns_value })
+        let returns = builder.returns(&program.return_type(context, &signature.output));
+        Ok(Plan { arguments: Shape::Choice(makers.collect()), parameters, returns })
     }
 }
 
@@ -129,6 +129,49 @@ fn showings(sign: &str) -> Vec<String> {
 }
 
 impl Builder<'_> {
+    /// What follows a struct of the workspace's to name each field that a test can see, if it can see any.
+    fn fields(&self, id: AdtId) -> Option<Vec<String>> {
+        let own = &self.program.adts[id];
+        let all = own
+            .variants
+            .first()
+            .filter(|_| !own.is_enum && !self.program.is_library(own.context.scope))?
+            .fields;
+        let seen = all
+            .iter()
+            .zip(all.members())
+            .filter(|it| self.can_see(own.context.scope, &it.0.vis) && !has_cfg(&it.0.attrs));
+        Some(Vec::from_iter(seen.map(|it| format!(".{}", it.1.to_token_stream()))))
+            .filter(|it| !it.is_empty())
+    }
+
+    fn returns(&self, ty: &Ty) -> Returns {
+        let Ty::Adt(id, _) = *ty else {
+            return if *ty == Ty::unit() || *ty == Ty::foreign("!") {
+                Returns::Nothing
+            } else {
+                Returns::Value
+            };
+        };
+        let own = &self.program.adts[id];
+        let has_debug = own.derives("Debug") || self.program.impls_of(id, "Debug").next().is_some();
+        match self.type_path(&Ty::Adt(id, Default::default())) {
+            _ if has_debug || self.program.is_library(own.context.scope) => Returns::Value,
+            Some(path) if own.is_enum => {
+                let variants = own.variants.iter().filter(|it| !has_cfg(it.attributes));
+                let rest = |fields: &syn::Fields| match fields {
+                    syn::Fields::Unit => "",
+                    syn::Fields::Unnamed(_) => "(..)",
+                    syn::Fields::Named(_) => " { .. }",
+                };
+                Returns::Variants(
+                    variants.map(|it| format!("{path}::{}{}", it.name, rest(it.fields))).collect(),
+                )
+            }
+            _ => self.fields(id).map_or(Returns::Value, Returns::Fields),
+        }
+    }
+
     fn parameter(&self, name: String, ty: &Ty, shape: &Shape, is_left_out: bool) -> Parameter {
         let (inner, borrows) = match (ty, shape.borrows()) {
             (Ty::Ref { to, .. }, Some(is_mutable)) => (&**to, Some(is_mutable)),
@@ -146,20 +189,7 @@ impl Builder<'_> {
         let prefix = borrows.map_or("", |is_mutable| if is_mutable { "&mut " } else { "&" });
         let watched = match inner {
             _ if borrows != Some(true) || is_left_out => Vec::new(),
-            Ty::Adt(id, _) if !self.program.adts[*id].is_enum => {
-                let own = &self.program.adts[*id];
-                let fields = own.variants[0].fields.iter().zip(own.variants[0].fields.members());
-                let seen = fields.filter(|it| {
-                    self.can_see(own.context.scope, &it.0.vis)
-                        && !crate::program::has_cfg(&it.0.attrs)
-                });
-                let fields = Vec::from_iter(seen.map(|it| format!(".{}", it.1.to_token_stream())));
-                if fields.is_empty() || self.program.is_library(own.context.scope) {
-                    vec![String::new()]
-                } else {
-                    fields
-                }
-            }
+            Ty::Adt(id, _) => self.fields(*id).unwrap_or_else(|| vec![String::new()]),
             _ => vec![String::new()],
         };
         let is_bound = name == "self" || !watched.is_empty();

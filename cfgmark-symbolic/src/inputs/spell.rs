@@ -10,7 +10,10 @@ pub struct Call {
     /// The `let` statements that come first.
     pub setup: Vec<String>,
     pub expression: String,
+    /// The harness shows its result first.
     pub returns_value: bool,
+    /// The variable for its result, where the first of `watched` are fields of that.
+    pub result: Option<&'static str>,
     /// Expressions for what it may have changed, in the order in which the harness shows them.
     pub watched: Vec<String>,
 }
@@ -41,7 +44,17 @@ impl Plan {
             },
         );
         let expression = maker.fill(&Vec::from_iter(arguments));
-        Call { inputs, setup, expression, returns_value: self.returns_value, watched }
+        let mut result = None;
+        if let Returns::Fields(all) = &self.returns {
+            let name = result.insert(if self.parameters.iter().any(|it| it.name == "result") {
+                "returned"
+            } else {
+                "result"
+            });
+            watched.splice(..0, all.iter().map(|it| format!("{name}{it}")));
+        }
+        let returns_value = matches!(self.returns, Returns::Value | Returns::Variants(_));
+        Call { inputs, setup, expression, returns_value, result, watched }
     }
 }
 

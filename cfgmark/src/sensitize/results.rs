@@ -172,7 +172,9 @@ fn example(plan: &Plan, input: &Input, run: Option<&Run>) -> Example {
     let value =
         run.and_then(|it| it.reply.shown.first()).filter(|_| call.returns_value).and_then(|it| {
             match it {
-                Shown::Literal(text) | Shown::Debug(text) => Some(text.clone()),
+                Shown::Literal(text) | Shown::Debug(text) | Shown::Pattern(text) => {
+                    Some(text.clone())
+                }
                 _ => None,
             }
         });

@@ -111,12 +111,16 @@ fn tests<'s>(file: &str, inputs: &'s [Solution], has_paths: bool) -> Vec<Test<'s
             .then(|| shown.next())
             .flatten()
             .and_then(|it| assertion(&call.expression, it));
-        let plain = || {
-            (
-                format!("{}{};", if call.returns_value { "let _ = " } else { "" }, call.expression),
-                false,
-            )
+        let is_asserted = |name| {
+            let mut fields =
+                call.watched.iter().zip(shown.clone()).filter(|it| it.0.starts_with(name));
+            fields.any(|it| assertion(it.0, it.1).is_some())
         };
+        let binding = match call.result {
+            Some(name) => format!("let {}{name} = ", if is_asserted(name) { "" } else { "_" }),
+            None => if call.returns_value { "let _ = " } else { "" }.to_owned(),
+        };
+        let plain = || (format!("{binding}{};", call.expression), false);
         body.push(result.map_or_else(plain, |it| (it, true)));
         body.extend(
             call.watched
@@ -149,6 +153,7 @@ fn assertion(expression: &str, shown: &Shown) -> Option<String> {
         Shown::Literal(text) => format!("assert_eq!({expression}, {text});"),
         Shown::Debug(text) => format!("assert_eq!(format!(\"{{:?}}\", {expression}), {text:?});"),
         Shown::Test(method) => format!("assert!({expression}.{method}());"),
+        Shown::Pattern(pattern) => format!("assert!(matches!({expression}, {pattern}));"),
         Shown::Nothing => return None,
     })
 }
