@@ -113,13 +113,7 @@ impl<'p> Request<'p> {
             .values("--profile", &selection.build.profile)
             .switch("--tests", selection.targets.is_default());
         let build_flags = [selection.flags().0, own.0, self.flags.clone()].concat();
-        let invocation = Invocation {
-            nextest: false,
-            each_alone: false,
-            patience: None,
-            build_flags,
-            run_flags: Some(Vec::new()),
-        };
+        let invocation = Invocation::of_build(build_flags);
         let driver = Driver {
             project,
             config,

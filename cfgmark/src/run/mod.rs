@@ -84,6 +84,19 @@ pub struct Invocation {
     pub run_flags: Option<Vec<OsString>>,
 }
 
+impl Invocation {
+    /// `cargo test` with no flags for the tests, for a purpose that starts them later.
+    pub fn of_build(build_flags: Vec<OsString>) -> Invocation {
+        Invocation {
+            nextest: false,
+            each_alone: false,
+            patience: None,
+            build_flags,
+            run_flags: Some(Vec::new()),
+        }
+    }
+}
+
 impl Driver<'_> {
     /// Leaves what was recorded for [`Store::seal`], and returns cargo's status.
     pub fn run(&self, invocation: &Invocation, _: &Lock) -> Result<ExitStatus> {

@@ -56,13 +56,7 @@ impl<'p> Build<'p> {
         let own = only_its_target(self.request, function);
         let build_flags =
             own.flags().values("--profile", &selection.build.profile).switch("--quiet", true).0;
-        let invocation = Invocation {
-            nextest: false,
-            each_alone: false,
-            patience: None,
-            build_flags,
-            run_flags: Some(Vec::new()),
-        };
+        let invocation = Invocation::of_build(build_flags);
         let driver = Driver {
             project,
             config,
